@@ -1,0 +1,55 @@
+add_custom_target(programs ALL)
+
+file(GLOB protos CONFIGURE_DEPENDS kubelet/*.proto)
+foreach(proto ${protos})
+  cmake_path(GET proto STEM stem)
+  set(out ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  set(files ${out}/${stem}.pb.cc ${out}/${stem}.grpc.pb.cc)
+  file(MAKE_DIRECTORY ${out})
+  add_custom_command(OUTPUT ${files} ${out}/${stem}.pb.h ${out}/${stem}.grpc.pb.h DEPENDS ${proto}
+                     COMMAND ${PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR}/kubelet --cpp_out=${out} --grpc_out=${out}
+                             --plugin=protoc-gen-grpc=${GRPC_PLUGIN} ${proto})
+  list(APPEND generated ${files})
+endforeach()
+add_library(protocols STATIC ${generated})
+target_include_directories(protocols SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_compile_definitions(protocols PUBLIC GRPC_USE_PROTO_LITE)
+target_link_libraries(protocols PUBLIC PkgConfig::Grpc)
+
+# A folder links only to rows above its own; docs/architecture.md has the table.
+greenlight_library(base Boost::json Threads::Threads)
+target_include_directories(base PUBLIC .)
+target_link_libraries(base PRIVATE ${YAML_CPP})
+
+greenlight_library(kube base)
+target_link_libraries(kube PRIVATE CURL::libcurl OpenSSL::Crypto)
+greenlight_library(host base)
+greenlight_library(finding base)
+
+greenlight_library(gpu host)
+greenlight_library(kubelet host protocols)
+
+greenlight_library(api finding kube)
+greenlight_library(cdi base)
+
+greenlight_library(driver cdi gpu)
+greenlight_library(runtime api cdi kubelet tomlplusplus::tomlplusplus)
+greenlight_library(inject cdi)
+greenlight_library(plugin cdi kubelet)
+
+greenlight_library(node api driver runtime inject plugin)
+greenlight_library(fleet api gpu)
+embed_text(fleet ClusterPolicyCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/clusterpolicy.yaml)
+embed_text(fleet GpuNodeCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/gpunode.yaml)
+
+greenlight_library(report node)
+
+greenlight_program(greenlight node kube report)
+target_compile_definitions(greenlight PRIVATE GREENLIGHT_VERSION="${PROJECT_VERSION}")
+greenlight_program(greenlight-operator fleet PkgConfig::Httplib)
+greenlight_program(greenlight-agent node kube)
+# NVIDIA's libraries share its process, so it brings no shared library beyond glibc.
+greenlight_program(greenlight-gpu gpu cuda_headers ${CMAKE_DL_LIBS} -static-libstdc++ -static-libgcc)
+embed_text(greenlight-gpu VectorAddPtx ${CMAKE_CURRENT_SOURCE_DIR}/cmd/greenlight-gpu/vector_add.ptx)
+# It runs on hosts of any age and libc.
+greenlight_program(greenlight-runtime inject -static)

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Paths and small helpers for every script of the project.
+
+REPO=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+# Downloads and compiler caches. They outlive a checkout, and deleting them is always safe.
+export GREENLIGHT_CACHE=${GREENLIGHT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/greenlight}
+# shellcheck disable=SC2034 # used by the scripts that source this one
+BUILD=$REPO/build
+export PATH=$PATH:/usr/sbin:/sbin
+
+say() { echo "==> $*" >&2; }
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+have() { type -P "$1" >/dev/null; }
+
+# Runs a program as root, keeping the project's own settings.
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+    return
+  fi
+  have sudo || die "'$1' needs root, and sudo is not installed"
+  local name settings=()
+  for name in "${!GREENLIGHT_@}" "${!LAB_@}"; do settings+=("$name=${!name}"); done
+  sudo env "PATH=$PATH" "${settings[@]}" "$@"
+}
+
+# wait_until SECONDS COMMAND...: true as soon as COMMAND is, false at the deadline.
+wait_until() {
+  local deadline=$((SECONDS + $1 * ${LAB_PATIENCE:-1}))
+  until "${@:2}" &>/dev/null; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.3
+  done
+}

@@ -1,0 +1,154 @@
+# shellcheck shell=bash
+# Installs what is missing, and says so. Libraries and compilers come from apt. Daemons are only unpacked into
+# $GREENLIGHT_CACHE, so that no service of this machine is started or replaced.
+# shellcheck source=common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+KUBERNETES_VERSION=1.34.3
+HELM_VERSION=4.2.0
+CUDA_HEADERS_VERSION=12.9.79
+
+# apt_install PACKAGE...
+apt_install() {
+  local package missing=()
+  have dpkg-query || die "the set-up needs Debian 12; elsewhere, run it in a debian:12 container"
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "Installing with apt: ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# cached NAME COMMAND...: fills the folder $GREENLIGHT_CACHE/NAME once, by running COMMAND in it.
+cached() {
+  local folder=$GREENLIGHT_CACHE/$1
+  [[ ! -e $folder/.complete ]] || return 0
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  (
+    cd "$folder" || exit
+    "${@:2}"
+  )
+  touch "$folder/.complete"
+}
+
+debian_mirror() {
+  # shellcheck disable=SC2016 # apt expands it
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -n 1
+}
+
+# unpack_debian SUITE PACKAGE...: unpacks into the current folder, from the mirror that this machine already uses.
+unpack_debian() {
+  local apt=$GREENLIGHT_CACHE/apt/$1 mirror deb
+  say "Unpacking from Debian $1 into $PWD: ${*:2}"
+  [[ -n $(debian_mirror) ]] || as_root apt-get update -qq
+  mirror=$(debian_mirror)
+  [[ -n $mirror ]] || die "apt has no Debian mirror"
+  mkdir -p "$apt/lists/partial"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main non-free" >"$apt/sources.list"
+  local options=(-qq -o "Dir::Etc::sourcelist=$apt/sources.list" -o Dir::Etc::sourceparts=/dev/null
+    -o "Dir::State::lists=$apt/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$apt"
+    -o "APT::Sandbox::User=$(id -un)")
+  apt-get "${options[@]}" update
+  apt-get "${options[@]}" download "${@:2}"
+  for deb in ./*.deb; do
+    dpkg -x "$deb" .
+    rm "$deb"
+  done
+}
+
+conda_client() { type -P micromamba mamba conda | head -n 1 || true; }
+
+# conda_install PACKAGE...: into ./env
+conda_install() {
+  say "Installing from conda-forge into $PWD: $*"
+  "$(conda_client)" create -y -q -p "$PWD/env" --override-channels -c conda-forge "$@" >/dev/null
+}
+
+# download URL [CHECKSUM_URL]: into the current folder.
+download() {
+  say "Downloading $1"
+  curl -fsSLO "$1" || die "cannot download $1; with micromamba on PATH, conda-forge is used instead"
+  [[ -z ${2:-} ]] || echo "$(curl -fsSL "$2" | cut -c1-64)  ${1##*/}" | sha256sum --check --quiet
+}
+
+fetch_cuda_headers() {
+  local part platform
+  mkdir include
+  if [[ -f /usr/local/cuda/include/cuda.h ]] && grep -qs nvmlGpuFabricInfo_t /usr/local/cuda/include/nvml.h; then
+    cp /usr/local/cuda/include/{nvml,cuda}.h include
+    return
+  elif [[ -n $(conda_client) ]]; then
+    conda_install "cuda-nvml-dev=$CUDA_HEADERS_VERSION" cuda-cudart-dev
+  else
+    platform=linux-$(uname -m | sed s/aarch64/sbsa/)
+    mkdir env
+    for part in cuda_nvml_dev cuda_cudart; do
+      download "https://developer.download.nvidia.com/compute/cuda/redist/$part/$platform/$part-$platform-$CUDA_HEADERS_VERSION-archive.tar.xz"
+      tar -C env -xf "$part"-*.tar.xz
+    done
+  fi
+  find env \( -name nvml.h -o -name cuda.h \) -type f -exec cp {} include \;
+  rm -rf env ./*.tar.xz
+}
+
+fetch_kubernetes() {
+  local program url programs=(kubectl kubelet kube-{apiserver,controller-manager,scheduler,proxy})
+  mkdir -p bin
+  # All from one place, or their versions would drift apart.
+  if type -P "${programs[@]}" >/dev/null; then
+    for program in "${programs[@]}"; do ln -s "$(type -P "$program")" bin; done
+  elif [[ -n $(conda_client) ]]; then
+    conda_install kubernetes-{server,client}="$KUBERNETES_VERSION"
+    for program in "${programs[@]}"; do ln -s "$PWD/env/bin/$program" bin; done
+  else
+    for program in "${programs[@]}"; do
+      url=https://dl.k8s.io/release/v$KUBERNETES_VERSION/bin/linux/$(dpkg --print-architecture)/$program
+      download "$url" "$url.sha256"
+      chmod +x "$program"
+      mv "$program" bin
+    done
+  fi
+}
+
+fetch_helm() {
+  local url
+  mkdir -p bin
+  if have helm; then
+    ln -s "$(type -P helm)" bin
+  elif [[ -n $(conda_client) ]]; then
+    conda_install "kubernetes-helm=$HELM_VERSION"
+    ln -s "$PWD/env/bin/helm" bin
+  else
+    url=https://get.helm.sh/helm-v$HELM_VERSION-linux-$(dpkg --print-architecture).tar.gz
+    download "$url" "$url.sha256sum"
+    tar -C bin --strip-components=1 --wildcards -xf ./*.tar.gz '*/helm'
+  fi
+}
+
+fetch_lab_daemons() {
+  unpack_debian trixie containerd etcd-server # Debian 12's containerd has no CDI
+  unpack_debian bookworm runc containernetworking-plugins busybox-static
+}
+
+setup_build() {
+  apt_install g++ cmake ninja-build ccache pkg-config curl ca-certificates xz-utils libboost-json1.81-dev \
+    libcurl4-openssl-dev libssl-dev libfmt-dev libyaml-cpp-dev libtomlplusplus-dev libcli11-dev libcpp-httplib-dev \
+    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libgtest-dev libgmock-dev
+  cached cuda-headers fetch_cuda_headers
+}
+
+setup_lab() {
+  apt_install nftables iproute2 openssl procps jq libseccomp2
+  cached kubernetes fetch_kubernetes
+  cached helm fetch_helm
+  cached lab-daemons fetch_lab_daemons
+}
+
+setup_checks() {
+  apt_install clang-format-19 clang-tidy-19 shellcheck
+  cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
+  cached containerd-1.6 unpack_debian bookworm containerd
+}
