@@ -1,0 +1,53 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/text.h"
+
+namespace greenlight {
+
+using Json = boost::json::value;
+using JsonObject = boost::json::object;
+using JsonArray = boost::json::array;
+
+Result<Json> ParseJson(std::string_view text);
+// For a large document that is only looked at. Its memory goes back in one piece, when the last copy of a part has
+// gone.
+Result<Json> ParseJsonInBulk(std::string_view text);
+std::string Serialize(const Json& value);
+// Indented, with a final newline.
+std::string Pretty(const Json& value);
+
+// Readers that cannot fail: what is missing, or of another type, reads as null, empty or the fallback.
+const Json& Member(const Json& value, std::string_view key);
+template <class... Keys>
+const Json& At(const Json& value, const Keys&... keys) {
+  const Json* place = &value;
+  ((place = &Member(*place, keys)), ...);
+  return *place;
+}
+std::string Text(const Json& value, std::string_view fallback = "");
+std::int64_t Number(const Json& value, std::int64_t fallback = 0);
+bool Flag(const Json& value, bool fallback = false);
+const JsonArray& Items(const Json& value);
+const JsonObject& Members(const Json& value);
+
+// The member `key`, for writing. `value` becomes an object if it is none.
+Json& MakeMember(Json& value, std::string_view key);
+template <class... Keys>
+Json& Make(Json& value, const Keys&... keys) {
+  Json* place = &value;
+  ((place = &MakeMember(*place, keys)), ...);
+  return *place;
+}
+// `value` becomes an array if it is none.
+void Append(Json& value, Json item);
+
+// Where two documents differ, as paths such as "spec.containers[0].image".
+Strings Differences(const Json& one, const Json& other);
+
+}  // namespace greenlight

@@ -1,0 +1,51 @@
+#pragma once
+
+// The reason codes. People search for them and alert on them, so none is ever renamed or removed.
+// docs/troubleshooting.md explains each.
+namespace greenlight::reason {
+
+// Hardware
+inline constexpr char kNoGpuFound[] = "NoGpuFound";
+inline constexpr char kGpuUsedElsewhere[] = "GpuUsedElsewhere";
+inline constexpr char kGpuFallenOffBus[] = "GpuFallenOffBus";
+inline constexpr char kGpuNotInitialized[] = "GpuNotInitialized";
+inline constexpr char kMigNotSupported[] = "MigNotSupported";
+inline constexpr char kFabricManagerNotRunning[] = "FabricManagerNotRunning";
+
+// Driver
+inline constexpr char kDriverNotInstalled[] = "DriverNotInstalled";
+inline constexpr char kDriverNotLoaded[] = "DriverNotLoaded";
+inline constexpr char kDriverLibraryNotFound[] = "DriverLibraryNotFound";
+inline constexpr char kDriverVersionMismatch[] = "DriverVersionMismatch";
+inline constexpr char kDriverNotResponding[] = "DriverNotResponding";
+inline constexpr char kNouveauLoaded[] = "NouveauLoaded";
+inline constexpr char kCudaCheckFailed[] = "CudaCheckFailed";
+
+// Container runtime and kubelet
+inline constexpr char kRuntimeNotAnswering[] = "RuntimeNotAnswering";
+inline constexpr char kRuntimeRestartPending[] = "RuntimeRestartPending";
+inline constexpr char kRuntimeConfigInvalid[] = "RuntimeConfigInvalid";
+inline constexpr char kRuntimeConfigNotLoaded[] = "RuntimeConfigNotLoaded";
+inline constexpr char kRuntimeHandlerMissing[] = "RuntimeHandlerMissing";
+inline constexpr char kHostChangeFailed[] = "HostChangeFailed";
+inline constexpr char kPluginNotRegistered[] = "PluginNotRegistered";
+inline constexpr char kPluginConflict[] = "PluginConflict";
+inline constexpr char kWorkloadCheckPending[] = "WorkloadCheckPending";
+inline constexpr char kWorkloadCheckFailed[] = "WorkloadCheckFailed";
+
+// Cluster
+inline constexpr char kNoClusterPolicy[] = "NoClusterPolicy";
+inline constexpr char kNodeNotManaged[] = "NodeNotManaged";
+inline constexpr char kNodeNotReady[] = "NodeNotReady";
+inline constexpr char kDiscoveryPending[] = "DiscoveryPending";
+inline constexpr char kDiscoveryFailed[] = "DiscoveryFailed";
+inline constexpr char kAgentStarting[] = "AgentStarting";
+inline constexpr char kAgentNotRunning[] = "AgentNotRunning";
+inline constexpr char kTaintNotTolerated[] = "TaintNotTolerated";
+inline constexpr char kPodSecurityRejected[] = "PodSecurityRejected";
+inline constexpr char kPriorityQuotaMissing[] = "PriorityQuotaMissing";
+inline constexpr char kPodRejected[] = "PodRejected";
+inline constexpr char kImagePullFailed[] = "ImagePullFailed";
+inline constexpr char kComponentOutOfMemory[] = "ComponentOutOfMemory";
+
+}  // namespace greenlight::reason
