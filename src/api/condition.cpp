@@ -1,0 +1,23 @@
+#include "api/condition.h"
+
+#include <algorithm>
+
+namespace greenlight::api {
+
+Condition MakeCondition(std::string type, bool holds, std::string reason, std::string message) {
+  return {std::move(type), holds ? "True" : "False", std::move(reason), std::move(message)};
+}
+
+Condition FindCondition(const Conditions& conditions, std::string_view type) {
+  const auto found = std::ranges::find(conditions, type, &Condition::type);
+  return found == conditions.end() ? Condition() : *found;
+}
+
+void Stamp(Conditions& conditions, const Conditions& before, const std::string& now) {
+  for (Condition& condition : conditions) {
+    const Condition old = FindCondition(before, condition.type);
+    condition.since = old.status == condition.status && !old.since.empty() ? old.since : now;
+  }
+}
+
+}  // namespace greenlight::api

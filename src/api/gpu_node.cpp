@@ -1,0 +1,40 @@
+#include "api/gpu_node.h"
+
+#include "base/json_fields.h"
+
+namespace greenlight::api {
+
+Strings HandlerNames(const RuntimeSettings& settings) {
+  Strings names = {settings.handler};
+  for (const char* fixed : {"nvidia-cdi", "nvidia-legacy"}) {
+    if (settings.handler != fixed) names.emplace_back(fixed);
+  }
+  return names;
+}
+
+std::string HandlerBinary(const RuntimeSettings& settings, std::string_view handler) {
+  std::string path = JoinPath(settings.install_dir, "toolkit/nvidia-container-runtime");
+  if (handler == settings.handler) return path;
+  return path + (handler == "nvidia-cdi" ? ".cdi" : ".legacy");
+}
+
+std::string HookBinary(const RuntimeSettings& settings) {
+  return JoinPath(settings.install_dir, "toolkit/nvidia-cdi-hook");
+}
+
+GpuNode ReadGpuNode(const Json& object) {
+  const JsonArray& owners = Items(At(object, "metadata", "ownerReferences"));
+  return {
+      .name = Text(At(object, "metadata", "name")),
+      .uid = Text(At(object, "metadata", "uid")),
+      .owner_uid = owners.empty() ? "" : Text(At(owners.front(), "uid")),
+      .spec = ReadSpec(At(object, "spec")),
+      .status = FromJson<GpuNodeStatus>(At(object, "status")),
+  };
+}
+
+GpuNodeSpec ReadSpec(const Json& spec) { return FromJson<GpuNodeSpec>(spec); }
+Json WriteSpec(const GpuNodeSpec& spec) { return ToJson(spec); }
+Json WriteStatus(const GpuNodeStatus& status) { return ToJson(status); }
+
+}  // namespace greenlight::api

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "api/condition.h"
+#include "base/json.h"
+#include "finding/finding.h"
+
+// The GPUNode resource. deploy/chart/crds/gpunode.yaml describes each field.
+namespace greenlight::api {
+
+struct RuntimeSettings {
+  bool manage = true;
+  std::string handler = "nvidia";
+  bool set_as_default = false;
+  bool accept_unprivileged_env = true;
+  std::string install_dir = "/usr/local/nvidia";
+  std::string config_path;  // Found on the node if empty, like the next.
+  std::string socket;
+
+  static void Fields(auto& self, auto field) {
+    field("manage", self.manage);
+    field("handler", self.handler);
+    field("setAsDefault", self.set_as_default);
+    field("acceptUnprivilegedEnv", self.accept_unprivileged_env);
+    field("installDir", self.install_dir);
+    field("configPath", self.config_path);
+    field("socket", self.socket);
+  }
+  bool operator==(const RuntimeSettings&) const = default;
+};
+
+// The names of the handlers, and of their RuntimeClasses: the chosen one first, then upstream's two fixed ones.
+Strings HandlerNames(const RuntimeSettings& settings);
+// Where greenlight-runtime is on a host. The names are upstream's, since other software looks for them.
+std::string HandlerBinary(const RuntimeSettings& settings, std::string_view handler);
+std::string HookBinary(const RuntimeSettings& settings);
+
+enum class ProofResult : std::uint8_t { kNone, kPassed, kSkipped, kFailed };
+constexpr auto Names(ProofResult /*tag*/) {
+  return std::to_array<std::string_view>({"None", "Passed", "Skipped", "Failed"});
+}
+
+// How the proving pod fared on the set-up that `key` stands for.
+struct Proof {
+  std::string key;
+  ProofResult result = ProofResult::kNone;
+  std::string message;
+  std::string time;
+
+  static void Fields(auto& self, auto field) {
+    field("key", self.key);
+    field("result", self.result);
+    field("message", self.message);
+    field("time", self.time);
+  }
+  bool operator==(const Proof&) const = default;
+};
+
+// Things that disturb a node. The agent asks with a token that names the change; the operator grants by repeating it.
+struct Disruptions {
+  std::string runtime_restart;
+
+  static void Fields(auto& self, auto field) { field("runtimeRestart", self.runtime_restart); }
+  bool operator==(const Disruptions&) const = default;
+};
+
+struct GpuNodeSpec {
+  bool device_plugin = true;
+  bool feature_labels = true;
+  bool validate = true;
+  bool dev_char_links = true;
+  std::string mig_strategy = "single";
+  std::string driver_install_dir = "/run/nvidia/driver";
+  std::string kubelet_root_dir = "/var/lib/kubelet";
+  RuntimeSettings runtime;
+  Disruptions grants;
+  Proof proof;
+
+  static void Fields(auto& self, auto field) {
+    field("devicePlugin", self.device_plugin);
+    field("featureLabels", self.feature_labels);
+    field("validate", self.validate);
+    field("devCharLinks", self.dev_char_links);
+    field("migStrategy", self.mig_strategy);
+    field("driverInstallDir", self.driver_install_dir);
+    field("kubeletRootDir", self.kubelet_root_dir);
+    field("runtime", self.runtime);
+    field("grants", self.grants);
+    field("proof", self.proof);
+  }
+  bool operator==(const GpuNodeSpec&) const = default;
+};
+
+struct Gpu {
+  std::string pci_address;
+  std::optional<std::string> uuid;  // This and the rest need a driver.
+  std::optional<std::string> name;
+  std::optional<std::int64_t> memory_mib;
+
+  static void Fields(auto& self, auto field) {
+    field("pciAddress", self.pci_address);
+    field("uuid", self.uuid);
+    field("name", self.name);
+    field("memoryMiB", self.memory_mib);
+  }
+  bool operator==(const Gpu&) const = default;
+};
+
+struct DriverStatus {
+  std::string version;
+  std::string root;
+
+  static void Fields(auto& self, auto field) {
+    field("version", self.version);
+    field("root", self.root);
+  }
+  bool operator==(const DriverStatus&) const = default;
+};
+
+// How GPUs get into a container.
+enum class Injection : std::uint8_t { kNone, kCdi, kMounts };
+constexpr auto Names(Injection /*tag*/) { return std::to_array<std::string_view>({"none", "cdi", "mounts"}); }
+
+struct RuntimeStatus {
+  std::string name;
+  std::string version;
+  std::string config_path;
+  Injection injection = Injection::kNone;
+  bool survived_restart = false;  // What a canary proves.
+
+  static void Fields(auto& self, auto field) {
+    field("name", self.name);
+    field("version", self.version);
+    field("configPath", self.config_path);
+    field("injection", self.injection);
+    field("survivedRestart", self.survived_restart);
+  }
+  bool operator==(const RuntimeStatus&) const = default;
+};
+
+struct GpuNodeStatus {
+  std::string boot_id;
+  int gpu_count = 0;
+  std::string model;
+  std::vector<Gpu> gpus;
+  DriverStatus driver;
+  RuntimeStatus runtime;
+  StringMap labels;
+  std::map<std::string, int> resources;
+  Disruptions requests;
+  std::string proof_key;
+  Conditions conditions;
+  Findings findings;
+
+  static void Fields(auto& self, auto field) {
+    field("bootID", self.boot_id);
+    field("gpuCount", self.gpu_count);
+    field("model", self.model);
+    field("gpus", self.gpus);
+    field("driver", self.driver);
+    field("runtime", self.runtime);
+    field("labels", self.labels);
+    field("resources", self.resources);
+    field("requests", self.requests);
+    field("proofKey", self.proof_key);
+    field("conditions", self.conditions);
+    field("findings", self.findings);
+  }
+  bool operator==(const GpuNodeStatus&) const = default;
+};
+
+struct GpuNode {
+  std::string name;
+  std::string uid;
+  std::string owner_uid;
+  GpuNodeSpec spec;
+  GpuNodeStatus status;
+
+  bool operator==(const GpuNode&) const = default;
+};
+
+GpuNode ReadGpuNode(const Json& object);
+GpuNodeSpec ReadSpec(const Json& spec);
+Json WriteSpec(const GpuNodeSpec& spec);
+Json WriteStatus(const GpuNodeStatus& status);
+
+}  // namespace greenlight::api

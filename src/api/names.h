@@ -1,0 +1,20 @@
+#pragma once
+
+#include "kube/resource.h"
+
+// The names by which Greenlight's objects, labels and conditions are known in a cluster.
+namespace greenlight::api {
+
+inline kube::Resource ClusterPolicies() { return {"nvidia.com/v1", "ClusterPolicy", "clusterpolicies"}; }
+inline kube::Resource GpuNodes() { return {"greenlight.gpu/v1alpha1", "GPUNode", "gpunodes"}; }
+
+inline constexpr char kGpuResource[] = "nvidia.com/gpu";
+inline constexpr char kGpuPresentLabel[] = "nvidia.com/gpu.present";
+inline constexpr char kDeployLabelPrefix[] = "nvidia.com/gpu.deploy.";
+inline constexpr char kAgentLabel[] = "greenlight.gpu/agent";
+inline constexpr char kStartupTaint[] = "greenlight.gpu/not-ready";
+inline constexpr char kNodeCondition[] = "GPUReady";
+inline constexpr char kIgnoredCondition[] = "SettingsIgnored";
+inline constexpr char kSettingsConfigMap[] = "greenlight";
+
+}  // namespace greenlight::api

@@ -1,0 +1,131 @@
+#include "api/settings.h"
+
+#include "api/names.h"
+#include "api/setting_reader.h"
+#include "base/json_fields.h"
+
+namespace greenlight::api {
+namespace {
+
+void ReadBudget(SettingReader& reader, std::string_view path, std::string& value) {
+  reader.Read(path, value);
+  if (!ResolveBudget(value, 1)) reader.Reject(path, Format("'{}' is not a positive number or percentage", value));
+}
+
+void ReadOwn(SettingReader& reader, OwnSettings& own) {
+  reader.Read("greenlight.image", own.image);
+  if (own.image.empty()) reader.Reject("greenlight.image", "it must name the image that you built and pushed");
+  reader.ReadChoice("greenlight.imagePullPolicy", own.image_pull_policy, {"Always", "IfNotPresent", "Never"});
+  for (const Json& secret : Items(reader.Take("greenlight.imagePullSecrets"))) {
+    own.image_pull_secrets.push_back(Text(At(secret, "name"), Text(secret)));
+  }
+  own.agent_resources = reader.Take("greenlight.agent.resources");
+  reader.Read("greenlight.discovery.enabled", own.discovery);
+  reader.Read("greenlight.discovery.nodeSelector", own.discovery_selector);
+  std::string scouts = std::to_string(own.most_scouts);
+  reader.Read("greenlight.discovery.maxParallel", scouts);
+  own.most_scouts = static_cast<int>(std::min<std::int64_t>(ParseInt(scouts).value_or(0), 10'000));
+  if (own.most_scouts < 1) reader.Reject("greenlight.discovery.maxParallel", "it must be a positive number");
+  ReadBudget(reader, "greenlight.runtimeRestarts.maxParallel", own.restart_budget);
+  own.ignored_values = FromJson<Strings>(reader.Take("ignoredValues"));
+}
+
+void ReadRuntime(SettingReader& reader, RuntimeSettings& runtime) {
+  reader.Read("toolkit.enabled", runtime.manage);
+  reader.ReadPath("toolkit.installDir", runtime.install_dir);
+  reader.Read("operator.runtimeClass", runtime.handler);
+  if (runtime.handler.size() > 63 || Trim(runtime.handler, "-") != runtime.handler ||
+      runtime.handler.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
+    reader.Reject("operator.runtimeClass", Format("'{}' is not a lower-case DNS label", runtime.handler));
+  }
+  reader.ReadEnvPath("toolkit.env", {"RUNTIME_CONFIG", "CONTAINERD_CONFIG"}, runtime.config_path);
+  reader.ReadEnvPath("toolkit.env", {"RUNTIME_SOCKET", "CONTAINERD_SOCKET"}, runtime.socket);
+  reader.ReadEnv("toolkit.env", {"NVIDIA_RUNTIME_SET_AS_DEFAULT", "CONTAINERD_SET_AS_DEFAULT"}, runtime.set_as_default);
+  reader.ReadEnv("toolkit.env", {"ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED"},
+                 runtime.accept_unprivileged_env);
+  reader.AcceptEnv("toolkit.env", "NVIDIA_RUNTIME_NAME", runtime.handler);
+  reader.AcceptEnv("toolkit.env", "CONTAINERD_RUNTIME_CLASS", runtime.handler);
+}
+
+void ReadNode(SettingReader& reader, GpuNodeSpec& node) {
+  reader.Read("devicePlugin.enabled", node.device_plugin);
+  reader.AcceptEnv("devicePlugin.env", "DEVICE_ID_STRATEGY", "uuid");
+  reader.Read("gfd.enabled", node.feature_labels);
+  node.mig_strategy = "none";  // The chart's default is `single`, but a policy's is this.
+  reader.ReadChoice("mig.strategy", node.mig_strategy, {"none", "single", "mixed"});
+  reader.ReadPath("hostPaths.driverInstallDir", node.driver_install_dir);
+  reader.ReadPath("hostPaths.kubeletRootDir", node.kubelet_root_dir);
+  bool no_links = false;
+  for (const char* list : {"validator.env", "validator.driver.env"}) {
+    reader.ReadEnv(list, {"DISABLE_DEV_CHAR_SYMLINK_CREATION"}, no_links);
+  }
+  node.dev_char_links = !no_links;
+  for (const char* list : {"validator.env", "validator.plugin.env"}) reader.AcceptEnv(list, "WITH_WORKLOAD", "true");
+  ReadRuntime(reader, node.runtime);
+}
+
+void ReadPods(SettingReader& reader, PodShape& pods) {
+  reader.Read("daemonsets.labels", pods.labels);
+  reader.Read("daemonsets.annotations", pods.annotations);
+  reader.Read("daemonsets.priorityClassName", pods.priority_class);
+  reader.ReadChoice("daemonsets.updateStrategy", pods.update_strategy, {"RollingUpdate", "OnDelete"});
+  ReadBudget(reader, "daemonsets.rollingUpdate.maxUnavailable", pods.max_unavailable);
+  pods.security_context = reader.Take("daemonsets.podSecurityContext");
+  pods.tolerations = Items(reader.Take("daemonsets.tolerations"));
+  if (pods.tolerations.empty()) {
+    pods.tolerations.emplace_back(JsonObject{{"key", kGpuResource}, {"operator", "Exists"}, {"effect", "NoSchedule"}});
+  }
+  pods.tolerations.emplace_back(JsonObject{{"key", kStartupTaint}, {"operator", "Exists"}});
+}
+
+// Settings that ask for something by being absent or false, which the reader's left-overs cannot show.
+Strings IgnoredDefaults(const Json& spec) {
+  Strings paths;
+  for (const char* section : {"dcgm", "dcgmExporter", "driver", "migManager"}) {
+    if (At(spec, section, "enabled").is_null()) paths.push_back(Format("{}.enabled", section));
+  }
+  if (At(spec, "cdi", "enabled") == false) paths.emplace_back("cdi.enabled");
+  return paths;
+}
+
+}  // namespace
+
+Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values) {
+  Settings settings;
+  SettingReader own(own_values);
+  ReadOwn(own, settings.own);
+
+  SettingReader policy(policy_spec);
+  ReadNode(policy, settings.node);
+  ReadPods(policy, settings.pods);
+  policy.ReadPath("hostPaths.rootFS", settings.host_root);
+  policy.Take("cdi.enabled");
+  bool psp = false;
+  policy.Read("psp.enabled", psp);
+  policy.Read("psa.enabled", settings.label_namespace);
+  settings.label_namespace |= psp;
+  // Read only to leave such nodes alone. It stays among the ignored settings, since no virtual machine is served.
+  settings.sandbox_workloads = Flag(At(policy_spec, "sandboxWorkloads", "enabled"));
+  policy.Read("sandboxWorkloads.defaultWorkload", settings.default_workload);
+
+  Strings problems = own.problems();
+  problems.insert(problems.end(), policy.problems().begin(), policy.problems().end());
+  if (!problems.empty()) return Fail(ErrorKind::kInvalid, "{}", Join(problems, "; "));
+
+  std::set<std::string> ignored;
+  for (const Strings& paths :
+       {own.Unread(), settings.own.ignored_values, policy.Unread(), IgnoredDefaults(policy_spec)}) {
+    ignored.insert(paths.begin(), paths.end());
+  }
+  settings.ignored.assign(ignored.begin(), ignored.end());
+  return settings;
+}
+
+std::optional<int> ResolveBudget(std::string_view budget, size_t total) {
+  const bool share = budget.ends_with('%');
+  const std::int64_t number = ParseInt(budget.substr(0, budget.size() - (share ? 1 : 0))).value_or(0);
+  if (number < 1 || number > (share ? 100 : 1'000'000)) return std::nullopt;
+  return std::max(1, static_cast<int>(share ? number * static_cast<std::int64_t>(total) / 100 : number));
+}
+
+}  // namespace greenlight::api

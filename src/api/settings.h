@@ -1,0 +1,55 @@
+#pragma once
+
+#include "api/gpu_node.h"
+
+namespace greenlight::api {
+
+// ClusterPolicy's `daemonsets`.
+struct PodShape {
+  StringMap labels;
+  StringMap annotations;
+  JsonArray tolerations;
+  std::string priority_class = "system-node-critical";
+  std::string update_strategy = "RollingUpdate";
+  std::string max_unavailable = "1";
+  Json security_context;
+
+  bool operator==(const PodShape&) const = default;
+};
+
+// The `greenlight:` Helm values.
+struct OwnSettings {
+  std::string image;
+  std::string image_pull_policy = "IfNotPresent";
+  Strings image_pull_secrets;
+  Json agent_resources;
+  bool discovery = true;
+  StringMap discovery_selector;
+  int most_scouts = 20;
+  std::string restart_budget = "10%";
+  Strings ignored_values;  // Helm values that the chart passed to nobody.
+
+  bool operator==(const OwnSettings&) const = default;
+};
+
+// All that the administrator asked for, checked and with defaults.
+struct Settings {
+  OwnSettings own;
+  GpuNodeSpec node;  // Before a node's own labels are considered.
+  PodShape pods;
+  std::string host_root = "/";
+  bool label_namespace = false;
+  bool sandbox_workloads = false;
+  std::string default_workload = "container";
+  Strings ignored;  // Sorted paths of the settings that we do not act on.
+
+  bool operator==(const Settings&) const = default;
+};
+
+// Fails with every problem at once, each named by its path.
+Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values);
+
+// "3" or "25%" of `total`, and at least 1. Nothing if it is neither.
+std::optional<int> ResolveBudget(std::string_view budget, size_t total);
+
+}  // namespace greenlight::api

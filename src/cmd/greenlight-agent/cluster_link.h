@@ -1,0 +1,38 @@
+#pragma once
+
+#include "api/gpu_node.h"
+#include "host/host.h"
+#include "kube/informer.h"
+#include "kube/work_queue.h"
+
+namespace greenlight {
+
+// The agent's side of its GPUNode. It talks to the API server on threads of its own, and keeps the last spec on the
+// host, so that the node goes on serving GPUs while the cluster is away.
+class ClusterLink {
+ public:
+  ClusterLink(kube::Client& client, host::Host host, std::string node, std::function<void()> on_new_spec);
+
+  // Nothing until the operator has written one.
+  std::optional<api::GpuNodeSpec> Spec();
+  void Report(api::GpuNodeStatus status);
+
+ private:
+  void Changed(const api::GpuNode& object);
+  Result<> Publish();
+
+  kube::Client& client_;
+  const host::Host host_;
+  const std::string node_;
+  const std::function<void()> on_new_spec_;
+
+  std::mutex mutex_;
+  std::optional<api::GpuNodeSpec> spec_;
+  std::optional<api::GpuNodeStatus> status_;
+
+  kube::WorkQueue queue_;
+  kube::Informer<api::GpuNode> informer_;
+  std::jthread publisher_;
+};
+
+}  // namespace greenlight

@@ -1,0 +1,78 @@
+// One privileged pod on each GPU node. As `greenlight-agent scout`, the unprivileged look at a node's hardware.
+#include <fcntl.h>
+
+#include "base/flags.h"
+#include "base/json_fields.h"
+#include "base/log.h"
+#include "cmd/greenlight-agent/cluster_link.h"
+#include "gpu/labels.h"
+#include "node/reconciler.h"
+
+namespace greenlight {
+namespace {
+
+// The polls behind the events: slow when all is well, quicker while something is awaited.
+constexpr Duration kSettledPoll = 30s;
+constexpr Duration kWaitingPoll = 2s;
+
+Result<> Scout(const host::Host& host, const std::string& answer_file) {
+  host::Identity identity = host::ReadIdentity(host);
+  identity.kernel =
+      host::ReadIdentity(host::Host("/")).kernel;  // The pod has no view of the host's /proc, nor needs it.
+  const std::string answer = Serialize(ToJson(gpu::DiscoveryLabels(TRY(gpu::ReadNvidiaFunctions(host)), identity)));
+  // The termination log is a mount point, so it is written in place.
+  const Fd file(open(answer_file.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+  if (!file) return FailErrno("write", answer_file);
+  return WriteAll(file.get(), answer);
+}
+
+void LogChanges(const api::GpuNodeStatus& before, const api::GpuNodeStatus& now) {
+  for (const api::Condition& condition : now.conditions) {
+    if (condition.IsTrue() && !Contains(before.conditions, condition))
+      LogInfo("{}: {}", condition.type, condition.message);
+  }
+  for (const Finding& finding : now.findings) {
+    if (!Contains(before.findings, finding)) Log(NameOf(finding.severity), finding.reason + ": " + Summarize(finding));
+  }
+}
+
+Result<> Serve(const host::Host& host, const std::string& node) {
+  if (node.empty()) return Fail(ErrorKind::kInvalid, "--node must name this node");
+  const std::stop_token stop = StopOnSignals().get_token();
+  LogInfo("starting on {}", node);
+  node::Programs programs;
+  programs.gpu_helper = TRY(gpu::FindSiblingProgram("greenlight-gpu"));
+  programs.runtime = TRY(gpu::FindSiblingProgram("greenlight-runtime"));
+  kube::Client client(TRY(kube::LoadConfig()), "greenlight-agent", stop);
+
+  host::ChangeWatcher watcher(host);
+  const std::stop_callback wake_on_stop(stop, [&] { watcher.Wake(); });
+  ClusterLink link(client, host, node, [&] { watcher.Wake(); });
+  node::Reconciler reconciler(host, programs, watcher, stop);
+  api::GpuNodeStatus last;
+  while (!stop.stop_requested()) {
+    if (const std::optional<api::GpuNodeSpec> spec = link.Spec()) {
+      const api::GpuNodeStatus status = reconciler.Pass(*spec);
+      if (stop.stop_requested()) break;  // The stop cut checks short, and that is no fault of the node's.
+      LogChanges(std::exchange(last, status), status);
+      link.Report(status);
+      Sleep(100ms, stop);  // Events come in bursts, some of them from our own changes.
+    }
+    watcher.Wait(last.findings.empty() ? kSettledPoll : kWaitingPoll);
+  }
+  LogInfo("stopping; the host and its pods stay as they are");
+  return {};
+}
+
+Result<> Main(const Strings& arguments) {
+  const Flags flags = TRY(ParseFlags(arguments, {"host-root", "node", "answer-file"}));
+  const host::Host host(flags.Get("host-root", "/host"));
+  if (flags.words == Strings{"scout"}) return Scout(host, flags.Get("answer-file", "/dev/termination-log"));
+  if (flags.words.empty()) return Serve(host, flags.Get("node"));
+  return Fail(ErrorKind::kInvalid, "usage: greenlight-agent [--host-root FOLDER] --node NAME | scout");
+}
+
+}  // namespace
+}  // namespace greenlight
+
+int main(int argc, char** argv) { return greenlight::ExitStatus(greenlight::Main({argv + 1, argv + argc})); }

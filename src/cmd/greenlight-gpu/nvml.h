@@ -1,0 +1,9 @@
+#pragma once
+
+#include "gpu/inventory.h"
+
+namespace greenlight {
+
+gpu::Inventory ReadInventoryFromNvml();
+
+}  // namespace greenlight

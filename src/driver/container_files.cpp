@@ -1,0 +1,100 @@
+#include "driver/container_files.h"
+
+namespace greenlight::driver {
+namespace {
+
+cdi::Mount Bind(const std::string& on_host, const std::string& in_container, const char* restriction = "ro") {
+  return {on_host, in_container, {restriction, "nosuid", "nodev", "rbind", "rprivate"}};
+}
+
+std::vector<cdi::DeviceNode> Nodes(const Install& install, const Hardware& hardware, const Strings& names) {
+  std::vector<cdi::DeviceNode> nodes;
+  for (const std::string& name : names) {
+    if (Contains(hardware.present_nodes, name))
+      nodes.push_back({"/dev/" + name, JoinPath(install.dev_root, "dev/" + name)});
+  }
+  return nodes;
+}
+
+Strings NodeNames(const gpu::Device& device, const Hardware& hardware) {
+  Strings names = {device.minor ? Format("nvidia{}", *device.minor) : "dxg"};
+  const auto function = std::ranges::find(hardware.pci, device.pci_address, &gpu::PciFunction::address);
+  if (function == hardware.pci.end()) return names;
+  for (const std::string& node : function->drm_nodes) names.push_back("dri/" + node);
+  return names;
+}
+
+// Names that programs open besides the SONAME.
+Strings Aliases(const Library& library) {
+  if (library.soname == "libGLX_nvidia.so.0") return {"libGLX_indirect.so.0"};
+  for (const char* stem : {"libcuda", "libnvidia-ml", "libnvcuvid", "libnvidia-encode", "libnvidia-opticalflow"}) {
+    if (library.soname == Format("{}.so.1", stem)) return {Format("{}.so", stem)};
+  }
+  return {};
+}
+
+cdi::Spec WithoutLibraries(const Install& install, const Hardware& hardware) {
+  cdi::Spec spec;
+  for (const gpu::Device& device : hardware.devices) {
+    const cdi::Edits edits{.device_nodes = Nodes(install, hardware, NodeNames(device, hardware))};
+    if (!device.error.empty() || edits.device_nodes.empty()) continue;
+    spec.devices.push_back({device.uuid, edits});
+    spec.devices.push_back({std::to_string(device.index), edits});
+  }
+  // Every CUDA image says "all". Left so, an nvidia handler would add the GPUs of other pods.
+  spec.common.environment = {Format("{}=void", cdi::kVisibleDevices)};
+  spec.common.device_nodes =
+      Nodes(install, hardware, {"nvidiactl", "nvidia-modeset", "nvidia-uvm", "nvidia-uvm-tools"});
+  for (const File& file : install.programs) spec.common.mounts.push_back(Bind(file.on_host, file.in_container));
+  for (const File& file : install.data) spec.common.mounts.push_back(Bind(file.on_host, file.in_container));
+  for (const File& file : install.sockets)
+    spec.common.mounts.push_back(Bind(file.on_host, file.in_container, "noexec"));
+  return spec;
+}
+
+}  // namespace
+
+Strings ListDeviceNodes(const host::Host& host, const Install& install) {
+  const std::string folder = JoinPath(install.dev_root, "dev/");
+  Strings names;
+  for (const char* pattern : {"nvidia*", "dri/*", "dxg"}) {
+    for (const std::string& path : host.Glob(folder + pattern)) names.push_back(path.substr(folder.size()));
+  }
+  return names;
+}
+
+cdi::Spec CdiSpec(const Install& install, const Hardware& hardware, const std::string& hook) {
+  cdi::Spec spec = WithoutLibraries(install, hardware);
+  Strings arguments = {std::string(BaseName(hook)), "prepare"};
+  for (const Library& library : install.libraries) {
+    spec.common.mounts.push_back(Bind(library.on_host, library.in_container));
+    const std::string_view folder = DirName(library.in_container);
+    if (library.soname == "libcuda.so.1")
+      spec.common.environment.push_back(Format("NVIDIA_CTK_LIBCUDA_DIR={}", folder));
+    Strings names = Aliases(library);
+    names.push_back(library.soname);
+    for (const std::string& name : names) {
+      const std::string path = JoinPath(folder, name);
+      if (path != library.in_container)
+        arguments.push_back(Format("--link={}::{}", BaseName(library.in_container), path));
+      arguments.push_back("--library=" + path);
+    }
+  }
+  // A hook with no environment would inherit the container's, loader variables included.
+  spec.common.hooks = {{"createContainer", hook, arguments, {"NVIDIA_CTK_DEBUG=false"}}};
+  return spec;
+}
+
+cdi::Spec MountsOnlySpec(const Install& install, const Hardware& hardware) {
+  cdi::Spec spec = WithoutLibraries(install, hardware);
+  for (const Library& library : install.libraries) {
+    Strings names = Aliases(library);
+    names.push_back(library.soname);
+    for (const std::string& folder : Strings{"/usr/lib/" + MultiarchTriplet(), "/usr/lib64"}) {  // Debian's; Red Hat's.
+      for (const std::string& name : names) spec.common.mounts.push_back(Bind(library.on_host, JoinPath(folder, name)));
+    }
+  }
+  return spec;
+}
+
+}  // namespace greenlight::driver

@@ -1,0 +1,213 @@
+#include "driver/install.h"
+
+#include <fnmatch.h>
+#include <sys/utsname.h>
+
+#include <cstring>
+
+#include "host/elf.h"
+
+namespace greenlight::driver {
+namespace {
+
+constexpr std::string_view kNvml = "libnvidia-ml.so.";
+
+// A driver root, inside which its symlinks resolve.
+struct Tree {
+  host::Host files;
+  std::string root;
+
+  [[nodiscard]] File At(std::string_view path, std::string in_container) const {
+    return {JoinPath(root, files.Canonical(path)), std::move(in_container)};
+  }
+};
+
+// The loader's cache is a table and its strings. The strings alone tell where NVML is, in every format that it has had.
+Strings FoldersInLoaderCache(const host::Host& files) {
+  Strings folders;
+  const std::string cache = files.ReadFile("/etc/ld.so.cache").value_or("");
+  const std::string needle = Format("/{}", kNvml);
+  for (size_t at = cache.find(needle); at != std::string::npos; at = cache.find(needle, at + 1)) {
+    const size_t start = cache.find('/', cache.rfind('\0', at) + 1);
+    folders.push_back(cache.substr(start, at - start));
+  }
+  return folders;
+}
+
+Strings LibraryFolders(const host::Host& files) {
+  const std::string triplet = MultiarchTriplet();
+  Strings candidates = {"/"};
+  for (const std::string base : {"/usr/lib", "/lib"}) {
+    candidates.insert(candidates.end(),
+                      {base + "64", JoinPath(base, triplet), Format("{}/{}/nvidia/current", base, triplet), base});
+  }
+  candidates.insert(candidates.end(), {"/usr/local/glibc/usr/lib", "/usr/local/lib",  // Talos
+                                       "/opt/nvidia/current/usr/lib64",               // Flatcar
+                                       "/usr/lib/wsl/lib"});
+  for (const std::string& folder : FoldersInLoaderCache(files)) candidates.push_back(folder);
+
+  Strings folders;
+  for (const std::string& candidate : candidates) {
+    const std::string folder = files.Canonical(candidate);
+    if (!Contains(folders, folder) && files.Exists(folder)) folders.push_back(folder);
+  }
+  return folders;
+}
+
+// Everything that is named like a shared library, in those folders and their vdpau/.
+Strings ListLibraries(const host::Host& files) {
+  Strings paths;
+  for (const std::string& base : LibraryFolders(files)) {
+    for (const std::string& folder : {base, JoinPath(base, "vdpau")}) {
+      for (const std::string& name : files.List(folder).value_or(Strings())) {
+        if (name.contains(".so")) paths.push_back(JoinPath(folder, name));
+      }
+    }
+  }
+  return paths;
+}
+
+// The loaded version if it is installed, else the newest; "" if no name has one; nothing if there is no NVML.
+std::optional<std::string> ChooseVersion(const host::Host& files, const Strings& paths, const std::string& loaded) {
+  std::optional<std::string> chosen;
+  for (const std::string& path : paths) {
+    if (!BaseName(path).starts_with(kNvml) || !host::ReadSoname(files, path)) continue;
+    const std::string real(BaseName(files.Canonical(path)));
+    std::string version = real.starts_with(kNvml) ? real.substr(kNvml.size()) : "";
+    if (!version.contains('.')) version.clear();
+    if (!loaded.empty() && version == loaded) return version;
+    if (!chosen || strverscmp(version.c_str(), chosen->c_str()) > 0) chosen = version;
+  }
+  return chosen;
+}
+
+bool BelongsToDriver(const std::string& name, const std::string& version) {
+  const auto matches = [&](const char* pattern) { return fnmatch(pattern, name.c_str(), 0) == 0; };
+  if (version.empty()) return matches("libnv*") || matches("libcuda*.so.1*") || matches("libdxcore.so");
+  return name.ends_with(".so." + version) || matches("libnvidia-nvvm70.so.*") || matches("libnvidia-egl-*.so.*.*");
+}
+
+std::vector<Library> FindLibraries(const Tree& tree, const Strings& paths, const std::string& version) {
+  std::vector<Library> libraries;
+  for (const std::string& path : paths) {
+    if (!BelongsToDriver(std::string(BaseName(path)), version) && !BaseName(path).starts_with("libcuda.so") &&
+        !BaseName(path).starts_with(kNvml)) {
+      continue;
+    }
+    const std::string real = tree.files.Canonical(path);  // The two that matter most may be links to another folder.
+    std::optional<std::string> soname = host::ReadSoname(tree.files, real);
+    if (!soname || !BelongsToDriver(std::string(BaseName(real)), version)) continue;
+    if (soname->empty()) soname = BaseName(real);
+    if (std::ranges::count(libraries, *soname, &Library::soname) == 0)
+      libraries.push_back({tree.At(real, real), *soname});
+  }
+  return libraries;
+}
+
+// Adds the first `name` in `folders`, if there is one.
+void AddFirst(const Tree& tree, const Strings& folders, std::string_view name, std::string_view container_folder,
+              std::vector<File>& out) {
+  for (const std::string& folder : folders) {
+    const std::string path = JoinPath(folder, name);
+    const auto status = tree.files.Stat(path);
+    if (!status || S_ISDIR(status->st_mode)) continue;
+    out.push_back(tree.At(path, container_folder.empty() ? path : JoinPath(container_folder, name)));
+    return;
+  }
+}
+
+std::vector<File> FindPrograms(const Tree& tree) {
+  const Strings folders = {
+      "/usr/bin",        "/usr/sbin", "/bin", "/sbin", "/usr/local/bin", "/opt/bin", "/usr/lib/nvidia/current",
+      "/usr/lib/wsl/lib"};
+  std::vector<File> programs;
+  for (const char* name : {"nvidia-smi", "nvidia-debugdump", "nvidia-persistenced", "nvidia-cuda-mps-control",
+                           "nvidia-cuda-mps-server", "nvidia-imex", "nvidia-imex-ctl"}) {
+    AddFirst(tree, folders, name, "/usr/bin", programs);
+  }
+  return programs;
+}
+
+std::vector<File> FindData(const host::Host& host, const Tree& tree, const std::string& version,
+                           const std::string& kernel) {
+  std::vector<File> data;
+  const Strings shared = {"/etc", "/usr/local/share", "/usr/share"};
+  for (const char* name :
+       {"glvnd/egl_vendor.d/10_nvidia.json", "egl/egl_external_platform.d/15_nvidia_gbm.json",
+        "egl/egl_external_platform.d/10_nvidia_wayland.json", "egl/egl_external_platform.d/09_nvidia_wayland2.json",
+        "nvidia/nvoptix.bin", "OpenCL/vendors/nvidia.icd"}) {
+    AddFirst(tree, shared, name, "", data);
+  }
+  for (const char* name : {"vulkan/icd.d/nvidia_icd.json", "vulkan/icd.d/nvidia_layers.json",
+                           "vulkan/implicit_layer.d/nvidia_layers.json"}) {
+    AddFirst(tree, shared, name, "/etc", data);
+  }
+  for (const std::string& folder :
+       Strings{host.ReadAttribute("/sys/module/firmware_class/parameters/path"), "/lib/firmware/updates/" + kernel,
+               "/lib/firmware/updates", "/lib/firmware/" + kernel, "/lib/firmware", "/firmware"}) {
+    const Strings found = tree.files.Glob(Format("{}/nvidia/{}/gsp*.bin", folder, version));
+    for (const std::string& path : found) {
+      data.push_back(tree.At(path, Format("/lib/firmware/nvidia/{}/{}", version, BaseName(path))));
+    }
+    if (!found.empty()) break;
+  }
+  return data;
+}
+
+std::optional<Install> FindIn(const host::Host& host, const std::string& root, const Search& search) {
+  const Tree tree{host::Host(host.Locate(root)), host.Canonical(root)};
+  const Strings paths = ListLibraries(tree.files);
+  const std::optional<std::string> version = ChooseVersion(tree.files, paths, search.loaded_version);
+  if (!version) return std::nullopt;
+  Install install{
+      .root = root,
+      .dev_root = tree.files.Exists("/dev") ? root : "/",
+      .version = *version,
+      .libraries = FindLibraries(tree, paths, *version),
+      .programs = FindPrograms(tree),
+      .data = FindData(host, tree, *version, search.kernel),
+  };
+  for (const char* name : {"nvidia-persistenced/socket", "nvidia-fabricmanager/socket"}) {
+    AddFirst(tree, {"/run", "/var/run"}, name, "/run", install.sockets);
+  }
+  return install;
+}
+
+}  // namespace
+
+bool Install::HasLibrary(std::string_view soname) const {
+  return std::ranges::count(libraries, soname, &Library::soname) > 0;
+}
+
+Strings Roots(const Search& search) { return {"/", search.install_dir, "/home/kubernetes/bin/nvidia"}; }
+
+std::string MultiarchTriplet() {
+  utsname system{};
+  uname(&system);
+  return Format("{}-linux-gnu", std::string_view(system.machine) == "ppc64le" ? "powerpc64le" : system.machine);
+}
+
+std::optional<Install> FindInstall(const host::Host& host, const Search& search) {
+  std::optional<Install> first;
+  for (const std::string& root : Roots(search)) {
+    std::optional<Install> install = FindIn(host, root, search);
+    if (install && install->version == search.loaded_version) return install;
+    if (!first) first = std::move(install);
+  }
+  return first;
+}
+
+gpu::DriverView ViewOf(const host::Host& host, const Install& install) {
+  const auto foreign = [&](const char* name) {
+    const std::string folder = JoinPath(install.dev_root, name);
+    return host.Exists(folder) && host.Locate(folder) != JoinPath("/", name) ? host.Locate(folder) : "";
+  };
+  gpu::DriverView view{.dev_folder = foreign("dev"), .run_folder = foreign("run")};
+  for (const Library& library : install.libraries) {
+    view.libraries[library.soname] = view.libraries[std::string(BaseName(library.on_host))] =
+        host.Locate(library.on_host);
+  }
+  return view;
+}
+
+}  // namespace greenlight::driver

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "host/host.h"
+
+namespace greenlight::kubelet {
+
+// The same on every distribution, whatever the kubelet's root folder.
+inline constexpr std::string_view kPluginFolder = "/var/lib/kubelet/device-plugins";
+
+struct PluginDevice {
+  std::string id;
+  bool healthy = true;
+  std::optional<int> numa_node;
+
+  bool operator==(const PluginDevice&) const = default;
+};
+
+// What one container gets.
+struct Allocation {
+  struct Path {
+    std::string in_container;
+    std::string on_host;
+    bool read_only = false;
+  };
+  StringMap environment;
+  StringMap annotations;
+  Strings cdi_devices;
+  std::vector<Path> mounts;
+  std::vector<Path> device_nodes;
+};
+
+// Called on gRPC's threads.
+using Allocator = std::function<Result<Allocation>(const Strings& ids)>;
+
+// Serves one resource to the kubelet. Its methods are for one thread.
+class DevicePlugin {
+ public:
+  // `on_disconnect` is called on another thread when the kubelet's stream ends.
+  DevicePlugin(host::Host host, std::string resource, std::function<void()> on_disconnect);
+  ~DevicePlugin();
+
+  void Offer(std::vector<PluginDevice> devices, Allocator allocator);
+  // Listens and registers where that is not so, or no longer. Success means that the kubelet has been sent the list and
+  // is waiting for more. Fails with kConflict while another plugin serves the resource.
+  Result<> Connect();
+
+ private:
+  class Service;
+  std::unique_ptr<Service> service_;
+};
+
+}  // namespace greenlight::kubelet

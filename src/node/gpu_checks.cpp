@@ -1,0 +1,110 @@
+#include "node/gpu_checks.h"
+
+#include "base/json_fields.h"
+#include "base/log.h"
+#include "host/records.h"
+#include "node/verdicts.h"
+
+namespace greenlight::node {
+namespace {
+
+constexpr char kVerdictRecord[] = "cuda-check.json";
+// Modules that were there and went were unloaded by somebody, perhaps to upgrade them. Do not get in the way.
+constexpr Duration kReloadDelay = 2min;
+
+using Outcome = CudaVerdict::Outcome;
+
+std::string SetupOf(const Facts& facts, const driver::Install& install) {
+  Strings parts = {facts.identity.boot_id, facts.module.version, install.root, install.version};
+  for (const driver::Library& library : install.libraries) parts.push_back(library.on_host);
+  for (const gpu::PciFunction& function : facts.Functions()) {
+    if (function.IsGpu()) parts.push_back(Format("{} {} {}", function.address, function.driver, function.answers));
+  }
+  return Fingerprint(Join(parts, "\n"));
+}
+
+bool MayChange(const gpu::Inventory& inventory) {
+  return inventory.devices.empty() || std::ranges::any_of(inventory.devices, [](const gpu::Device& device) {
+           return !device.error.empty() || device.fabric_pending || device.mig_enabled;
+         });
+}
+
+CudaVerdicts ReadPasses(const host::Host& host, const std::string& setup) {
+  const Json record = host::ReadRecord(host, kVerdictRecord).value_or(Json());
+  CudaVerdicts verdicts;
+  if (Text(At(record, "setup")) != setup) return verdicts;
+  for (const Json& uuid : Items(At(record, "passed"))) verdicts[Text(uuid)] = {Outcome::kPassed};
+  return verdicts;
+}
+
+Result<> WritePasses(const host::Host& host, const std::string& setup, const CudaVerdicts& verdicts) {
+  Strings passed;
+  for (const auto& [uuid, verdict] : verdicts) {
+    if (verdict.outcome == Outcome::kPassed) passed.push_back(uuid);
+  }
+  return host::WriteRecord(host, kVerdictRecord, JsonObject{{"setup", setup}, {"passed", ToJson(passed)}});
+}
+
+}  // namespace
+
+void GpuChecks::LoadModules(Facts& facts) {
+  // A driver container loads its own modules, and a machine without a PCI GPU has none to load.
+  if (!facts.install || facts.install->root != "/" ||
+      std::ranges::none_of(facts.Functions(), &gpu::PciFunction::IsGpu)) {
+    load_retry_ = {};
+    return;
+  }
+  if (!facts.module.uvm_major && load_retry_.IsDue()) {
+    LogInfo("loading the driver's kernel modules");
+    load_result_ = facts.module.IsLoaded() ? Result<>() : driver::LoadModule(host_, "nvidia");
+    if (load_result_) load_result_ = driver::LoadModule(host_, "nvidia-uvm");
+    load_retry_.Postpone();
+    facts.module = driver::ReadModule(host_);
+  }
+  if (facts.module.uvm_major) {
+    load_retry_ = {.due = Steady::now() + kReloadDelay};
+    load_result_ = Fail(ErrorKind::kOther, "it was unloaded, and will be loaded again within two minutes");
+  } else {
+    facts.module_load =
+        load_result_ ? Fail(ErrorKind::kOther, "/proc/devices lacks nvidia-uvm after modprobe") : load_result_;
+  }
+}
+
+void GpuChecks::ReadInventory(Facts& facts) {
+  const std::string setup = facts.install ? SetupOf(facts, *facts.install) : "";
+  if (setup != std::exchange(setup_, setup)) {
+    helper_.reset();
+    inventory_ = {};
+    inventory_retry_ = cuda_retry_ = {};
+    verdicts_ = ReadPasses(host_, setup);
+  }
+  if (facts.install && facts.module_load && facts.device_nodes && MayChange(inventory_) && inventory_retry_.IsDue()) {
+    Result<gpu::Helper> helper = gpu::Helper::Create(helper_program_, driver::ViewOf(host_, *facts.install), stop_);
+    inventory_ = helper ? helper->ReadInventory() : gpu::Inventory{.error = helper.error().message};
+    if (helper) helper_.emplace(std::move(*helper));
+    inventory_retry_.Postpone();
+  }
+  facts.inventory = inventory_;
+}
+
+void GpuChecks::CheckCuda(Facts& facts, const api::GpuNodeSpec& spec) {
+  if (!spec.validate || !helper_) return;
+  Strings due;
+  for (const gpu::Device& device : WholeGpus(facts)) {
+    const auto known = verdicts_.find(device.uuid);
+    if (known == verdicts_.end() || (known->second.outcome == Outcome::kFailed && cuda_retry_.IsDue())) {
+      due.push_back(device.uuid);
+    }
+  }
+  if (!due.empty()) {
+    for (const auto& [uuid, verdict] : CheckGpus(host_, spec, *helper_, due)) {
+      // That a pod still holds a GPU does not undo its failure.
+      if (verdict.outcome != Outcome::kInUse || !verdicts_.contains(uuid)) verdicts_[uuid] = verdict;
+    }
+    cuda_retry_.Postpone();
+    if (const Result<> kept = WritePasses(host_, setup_, verdicts_); !kept) LogWarning("{}", kept.error().message);
+  }
+  for (const gpu::Device& device : WholeGpus(facts)) facts.cuda[device.uuid] = verdicts_[device.uuid];
+}
+
+}  // namespace greenlight::node

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "node/facts.h"
+
+namespace greenlight::node {
+
+// The agent's dealings with the driver. They cost seconds on real GPUs, so each answer is kept until what it rests on
+// changes, and what failed is tried again with a back-off.
+class GpuChecks {
+ public:
+  GpuChecks(host::Host host, std::string helper_program, std::stop_token stop)
+      : host_(std::move(host)), helper_program_(std::move(helper_program)), stop_(std::move(stop)) {}
+
+  // Sets module_load, and updates `module`.
+  void LoadModules(Facts& facts);
+  // Sets `inventory`.
+  void ReadInventory(Facts& facts);
+  // Sets `cuda`. A pass is kept on the host, so that a restarted agent does not repeat it.
+  void CheckCuda(Facts& facts, const api::GpuNodeSpec& spec);
+
+ private:
+  struct Retry {
+    Backoff backoff{2s, 1min};
+    Steady::time_point due;
+
+    [[nodiscard]] bool IsDue() const { return Steady::now() >= due; }
+    void Postpone() { due = Steady::now() + backoff.Next(); }
+  };
+
+  const host::Host host_;
+  const std::string helper_program_;
+  const std::stop_token stop_;
+
+  Retry load_retry_;
+  Result<> load_result_;
+
+  std::string setup_;  // What the rest was found for.
+  std::optional<gpu::Helper> helper_;
+  gpu::Inventory inventory_;
+  Retry inventory_retry_;
+  CudaVerdicts verdicts_;
+  Retry cuda_retry_;
+};
+
+}  // namespace greenlight::node

@@ -1,0 +1,52 @@
+#include "node/host_files.h"
+
+#include "base/json_fields.h"
+#include "inject/handler.h"
+
+namespace greenlight::node {
+namespace {
+
+// Scripts source this. The container paths are those of upstream's pods, which expect to find them here.
+std::string DriverReadyContent(const driver::Install& install) {
+  const auto in_pod = [](const std::string& root) { return root == "/" ? "/host" : "/driver-root"; };
+  return Format(
+      "IS_HOST_DRIVER={}\nNVIDIA_DRIVER_ROOT={}\nDRIVER_ROOT_CTR_PATH={}\nNVIDIA_DEV_ROOT={}\nDEV_ROOT_CTR_PATH={}\n",
+      install.root == "/", install.root, in_pod(install.root), install.dev_root, in_pod(install.dev_root));
+}
+
+}  // namespace
+
+Result<> InstallRuntime(const host::Host& host, const std::string& program, const api::RuntimeSettings& settings,
+                        const runtime::Plan& plan) {
+  const std::string binary = api::HandlerBinary(settings, settings.handler);
+  const inject::HandlerSettings handler{plan.low_level_runtime, plan.cdi_folder, settings.accept_unprivileged_env};
+  TRY(host.WriteFile(JoinPath(DirName(binary), inject::kHandlerSettingsFile), Pretty(ToJson(handler))));
+  TRY(host.WriteFile(binary, TRY(ReadFile(program)), 0755));
+  for (const std::string& link : {binary + ".cdi", binary + ".legacy", api::HookBinary(settings)}) {
+    TRY(host.MakeLink(link, std::string(BaseName(binary))));
+  }
+  return {};
+}
+
+Result<> WriteCdiSpecs(const host::Host& host, const std::string& folder, const cdi::Spec& spec) {
+  for (const cdi::Spec& each : {spec, cdi::ManagementSpec(spec)}) {
+    const std::string path = JoinPath(folder, cdi::FileName(each.kind));
+    TRY(spec.devices.empty() ? host.Remove(path) : host.WriteFile(path, cdi::Write(each)));
+  }
+  return {};
+}
+
+Result<> WriteValidations(const host::Host& host, const Facts& facts, const api::Conditions& conditions) {
+  const StringMap files = {{"driver-ready", "DriverReady"},
+                           {"toolkit-ready", "RuntimeReady"},
+                           {"cuda-ready", "CudaValidated"},
+                           {"plugin-ready", "Advertised"}};
+  for (const auto& [name, condition] : files) {
+    const std::string path = JoinPath("/run/nvidia/validations", name);
+    const std::string content = name == "driver-ready" && facts.install ? DriverReadyContent(*facts.install) : "";
+    TRY(api::FindCondition(conditions, condition).IsTrue() ? host.WriteFile(path, content) : host.Remove(path));
+  }
+  return {};
+}
+
+}  // namespace greenlight::node

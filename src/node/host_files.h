@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cdi/spec.h"
+#include "node/facts.h"
+
+// The files that the agent keeps on a host for others to use. docs/host.md lists them.
+namespace greenlight::node {
+
+// Copies greenlight-runtime, which is at `program` in our own image, to the host under each of its names.
+Result<> InstallRuntime(const host::Host& host, const std::string& program, const api::RuntimeSettings& settings,
+                        const runtime::Plan& plan);
+
+// A spec without devices removes the files.
+Result<> WriteCdiSpecs(const host::Host& host, const std::string& folder, const cdi::Spec& spec);
+
+// /run/nvidia/validations/*-ready, each there exactly while its condition holds.
+Result<> WriteValidations(const host::Host& host, const Facts& facts, const api::Conditions& conditions);
+
+}  // namespace greenlight::node

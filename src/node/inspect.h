@@ -1,0 +1,18 @@
+#pragma once
+
+#include "api/gpu_node.h"
+#include "host/host.h"
+
+namespace greenlight::node {
+
+// What is on a host, and what an agent with the default settings would change there.
+struct Inspection {
+  api::GpuNodeStatus status;  // With findings, but no conditions.
+  StringMap edits;            // The whole new content, by path.
+  std::string cuda;           // What the CUDA check showed, if it ran.
+};
+
+// Changes nothing. With `validate` it runs the CUDA check, on the GPUs that no pod holds.
+Result<Inspection> Inspect(const host::Host& host, bool validate);
+
+}  // namespace greenlight::node

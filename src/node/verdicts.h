@@ -1,0 +1,33 @@
+#pragma once
+
+#include "node/facts.h"
+
+// What the facts mean, stage by stage. Each stage assumes that those before it are ready.
+namespace greenlight::node {
+
+struct Verdict {
+  bool ready = true;
+  std::string message;  // What was verified.
+  Findings findings;    // If it is not ready, the first is why.
+
+  static Verdict Blocked(Finding cause) { return {.ready = false, .findings = {std::move(cause)}}; }
+};
+
+Verdict JudgeHardware(const Facts& facts);
+Verdict JudgeDriver(const Facts& facts, const api::GpuNodeSpec& spec);
+Verdict JudgeFabric(const Facts& facts);
+Verdict JudgeRuntime(const Facts& facts);
+Verdict JudgeMig(const Facts& facts);
+Verdict JudgeCuda(const Facts& facts);
+Verdict JudgeAdvertised(const Facts& facts, const api::GpuNodeSpec& spec);
+Verdict JudgeWorkload(const api::Proof& proof, const std::string& proof_key);
+
+Finding HostChangeFailed(const Error& error, Severity severity);
+
+// The GPUs that NVML can open and that are not split by MIG.
+std::vector<gpu::Device> WholeGpus(const Facts& facts);
+// Whether a pod could use that whole GPU.
+bool IsHealthy(const Facts& facts, const gpu::Device& device);
+size_t CountHealthy(const Facts& facts);
+
+}  // namespace greenlight::node
