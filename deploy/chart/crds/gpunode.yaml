@@ -1,0 +1,128 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gpunodes.greenlight.gpu
+spec:
+  group: greenlight.gpu
+  scope: Cluster
+  names: {kind: GPUNode, listKind: GPUNodeList, plural: gpunodes, singular: gpunode}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: GPUs, type: integer, jsonPath: .status.gpuCount}
+        - {name: Model, type: string, jsonPath: .status.model}
+        - {name: Driver, type: string, jsonPath: .status.driver.version}
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Reason, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].reason'}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: One GPU node, named as its Node. The operator writes the spec, and the node's agent the status.
+          type: object
+          properties:
+            spec:
+              description: The ClusterPolicy as it applies to this node. Edits are undone.
+              type: object
+              properties:
+                devicePlugin: {type: boolean, description: "Offer the GPUs to the kubelet."}
+                featureLabels: {type: boolean, description: "Report the nvidia.com feature labels."}
+                validate: {type: boolean, description: "Run the CUDA check and the proving pod."}
+                devCharLinks: {type: boolean, description: "Create the links in /dev/char."}
+                migStrategy: {type: string}
+                driverInstallDir: {type: string, description: "Where to look for a driver besides the host's root."}
+                kubeletRootDir: {type: string}
+                runtime:
+                  type: object
+                  properties:
+                    manage: {type: boolean, description: "Install the handler and hook, and edit the configuration."}
+                    handler: {type: string}
+                    setAsDefault: {type: boolean}
+                    acceptUnprivilegedEnv:
+                      description: Whether the handler obeys NVIDIA_VISIBLE_DEVICES in an unprivileged container.
+                      type: boolean
+                    installDir: {type: string}
+                    configPath: {type: string, description: "Found on the node if empty."}
+                    socket: {type: string, description: "Found on the node if empty."}
+                grants:
+                  description: The tokens of status.requests that the agent may act on now.
+                  type: object
+                  properties:
+                    runtimeRestart: {type: string}
+                proof:
+                  description: How the proving pod fared on the set-up that the key stands for.
+                  type: object
+                  properties:
+                    key: {type: string}
+                    result: {type: string, enum: [None, Passed, Skipped, Failed]}
+                    message: {type: string}
+                    time: {type: string}
+            status:
+              description: The agent's last report. The Node's condition GPUReady also tells whether the agent is there.
+              type: object
+              properties:
+                bootID: {type: string, description: "The boot that this report is from."}
+                gpuCount: {type: integer}
+                model: {type: string}
+                gpus:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      pciAddress: {type: string}
+                      uuid: {type: string}
+                      name: {type: string}
+                      memoryMiB: {type: integer, format: int64}
+                driver:
+                  type: object
+                  properties:
+                    version: {type: string, description: "Of the loaded kernel module."}
+                    root: {type: string, description: "The host folder that its files are under."}
+                runtime:
+                  type: object
+                  properties:
+                    name: {type: string}
+                    version: {type: string}
+                    configPath: {type: string}
+                    injection: {type: string, enum: [none, cdi, mounts], description: How GPUs get into containers.}
+                    survivedRestart: {type: boolean, description: "An edit and restart by Greenlight went well here."}
+                labels:
+                  description: The feature labels for the operator to put on the Node.
+                  type: object
+                  additionalProperties: {type: string}
+                resources:
+                  description: The number of healthy devices, by resource name.
+                  type: object
+                  additionalProperties: {type: integer}
+                requests:
+                  description: Disruptions that the agent waits to be granted, each as a token for the exact change.
+                  type: object
+                  properties:
+                    runtimeRestart: {type: string}
+                proofKey: {type: string, description: "Stands for the boot, driver and runtime that a pod should prove."}
+                conditions:
+                  description: In causal order. The first false one is the cause, and the later ones wait for it.
+                  type: array
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {type: string}
+                      status: {type: string}
+                      reason: {type: string}
+                      message: {type: string}
+                      lastTransitionTime: {type: string, format: date-time}
+                findings:
+                  description: What is wrong, the root cause first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      reason: {type: string}
+                      severity: {type: string, enum: [error, warning, info]}
+                      node: {type: string}
+                      cause: {type: string}
+                      evidence: {type: array, items: {type: string}}
+                      fix: {type: string}

@@ -1,0 +1,65 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: gpu-operator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "greenlight.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: greenlight-operator
+  labels: {{- include "greenlight.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [clusterpolicies.nvidia.com, gpunodes.greenlight.gpu]
+    verbs: [create, patch]
+  - {apiGroups: [nvidia.com], resources: [clusterpolicies], verbs: [list, watch]}
+  - {apiGroups: [nvidia.com], resources: [clusterpolicies/status], verbs: [patch]}
+  - {apiGroups: [greenlight.gpu], resources: [gpunodes], verbs: [list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch, create, patch, update, delete]}
+  - {apiGroups: [""], resources: [events], verbs: [get, create, patch]}
+  # To clear away the GPU pods that a kubelet fails after a reboot.
+  - {apiGroups: [""], resources: [pods], verbs: [list, delete]}
+  # For psa.enabled.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [{{ .Release.Namespace | quote }}]
+    verbs: [list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: greenlight-operator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "greenlight.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch, create, delete]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [greenlight], verbs: [list, watch]}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [greenlight-nodes-without-gpus]
+    verbs: [get, create, patch, delete] # Setting an owner takes the right to delete.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    resourceNames: [greenlight-agent]
+    verbs: [list, watch, create, patch, update, delete]
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [53822513.nvidia.com], verbs: [get, update]}
+{{- range $kind := list "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: greenlight-operator
+  {{- if eq $kind "Role" }}
+  namespace: {{ $.Release.Namespace | quote }}
+  {{- end }}
+  labels: {{- include "greenlight.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: greenlight-operator}
+subjects:
+  - {kind: ServiceAccount, name: gpu-operator, namespace: {{ $.Release.Namespace | quote }}}
+{{- end }}

@@ -1,0 +1,56 @@
+{{- $operator := .Values.operator | default dict }}
+{{- $replicas := ((.Values.greenlight).operator).replicas }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: gpu-operator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "greenlight.labels" . | nindent 4 }}
+spec:
+  replicas: {{ kindIs "invalid" $replicas | ternary 1 $replicas }}
+  selector:
+    matchLabels: {app: gpu-operator, app.kubernetes.io/component: gpu-operator}
+  template:
+    metadata:
+      {{- $labels := dict "app" "gpu-operator" "app.kubernetes.io/component" "gpu-operator" "nvidia.com/gpu-driver-upgrade-drain.skip" "true" }}
+      labels: {{- merge $labels (include "greenlight.labels" . | fromYaml) ($operator.labels | default dict) | toYaml | nindent 8 }}
+      {{- with $operator.annotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: gpu-operator
+      priorityClassName: {{ $operator.priorityClassName | default "system-node-critical" | quote }}
+      nodeSelector: {{ $operator.nodeSelector | default (dict "kubernetes.io/os" "linux") | toJson }}
+      {{- $controlPlane := dict "key" "node-role.kubernetes.io/control-plane" "operator" "Exists" "effect" "NoSchedule" }}
+      {{- $startup := dict "key" "greenlight.gpu/not-ready" "operator" "Exists" }}
+      tolerations: {{ append ($operator.tolerations | default (list $controlPlane)) $startup | toJson }}
+      {{- with $operator.affinity }}
+      affinity: {{ toJson . }}
+      {{- end }}
+      {{- with include "greenlight.pullSecrets" . | fromJsonArray }}
+      imagePullSecrets:
+        {{- range . }}
+        - name: {{ . | quote }}
+        {{- end }}
+      {{- end }}
+      containers:
+        - name: gpu-operator
+          image: {{ include "greenlight.image" . | quote }}
+          imagePullPolicy: {{ (.Values.greenlight).imagePullPolicy | default "IfNotPresent" | quote }}
+          command: [greenlight-operator, --health-port=8081]
+          env:
+            - name: OPERATOR_NAMESPACE
+              valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+            {{- range $operator.env }}
+            - {{ toJson . }}
+            {{- end }}
+          resources: {{ $operator.resources | default (dict "requests" (dict "cpu" "20m" "memory" "64Mi")) | toJson }}
+          livenessProbe: {httpGet: {path: /healthz, port: 8081}, timeoutSeconds: 5, periodSeconds: 20}
+          readinessProbe: {httpGet: {path: /readyz, port: 8081}, timeoutSeconds: 5}
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}

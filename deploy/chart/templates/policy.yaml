@@ -1,0 +1,25 @@
+{{- $sorted := include "greenlight.sorted" . | fromJson }}
+{{- $own := omit (include "greenlight.own" . | fromJson) "operator" "priorityQuota" }}
+{{- $_ := set $own "image" (include "greenlight.image" .) }}
+{{- $_ := set $own "imagePullSecrets" (include "greenlight.pullSecrets" . | fromJsonArray) }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: greenlight
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "greenlight.labels" . | nindent 4 }}
+data:
+  values.json: {{ dict "greenlight" $own "ignoredValues" $sorted.ignored | toJson | quote }}
+{{- if ne (toString (.Values.clusterPolicy).deployCR) "false" }}
+---
+apiVersion: nvidia.com/v1
+kind: ClusterPolicy
+metadata:
+  name: cluster-policy
+  labels: {{- include "greenlight.labels" . | nindent 4 }}
+spec: {{- toYaml $sorted.spec | nindent 2 }}
+{{- end }}
+{{- range .Values.extraObjects }}
+---
+{{ tpl (kindIs "string" . | ternary . (toYaml .)) $ }}
+{{- end }}

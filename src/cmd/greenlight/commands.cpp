@@ -1,0 +1,45 @@
+#include "cmd/greenlight/commands.h"
+
+#include <unistd.h>
+
+#include "api/names.h"
+#include "base/file.h"
+#include "base/json_fields.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "kube/client.h"
+#include "report/fleet_report.h"
+#include "report/host_report.h"
+
+namespace greenlight {
+namespace {
+
+report::Style TerminalStyle() {
+  return {.colour = isatty(STDOUT_FILENO) == 1 && GetEnv("NO_COLOR").empty() && GetEnv("TERM") != "dumb"};
+}
+
+}  // namespace
+
+Result<bool> RunStatus(const Options& options) {
+  kube::Client client(TRY(kube::LoadConfig({options.kubeconfig, options.context})), "greenlight");
+  const Result<JsonArray> resources = client.ListAll(api::GpuNodes());
+  if (FailedWith(resources, ErrorKind::kNotFound)) {
+    return Fail(ErrorKind::kNotFound, "Greenlight is not installed in this cluster: it has no GPUNode resource");
+  }
+  const JsonArray gpu_nodes = TRY(resources);
+  const JsonArray policies = TRY(client.ListAll(api::ClusterPolicies()));
+  const JsonArray nodes = TRY(client.ListAll(kube::Nodes(), {.labels = Format("{}=true", api::kGpuPresentLabel)}));
+  const report::FleetReport fleet = report::BuildFleetReport(policies, gpu_nodes, nodes);
+  Print(options.output == "json" ? Pretty(ToJson(fleet)) : report::Render(fleet, TerminalStyle()));
+  return fleet.IsWell();
+}
+
+Result<bool> RunInspect(const Options& options) {
+  const Result<std::string> root = RealPath(options.host_root);
+  if (!root) return Fail(root.error().While("--host-root"));
+  const node::Inspection inspection = TRY(node::Inspect(host::Host(*root), options.validate));
+  Print(options.output == "json" ? Pretty(report::AsJson(inspection)) : report::Render(inspection, TerminalStyle()));
+  return !HasError(inspection.status.findings);
+}
+
+}  // namespace greenlight

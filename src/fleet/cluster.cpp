@@ -1,0 +1,111 @@
+#include "fleet/cluster.h"
+
+#include "api/names.h"
+
+namespace greenlight::fleet {
+namespace {
+
+// Looking at the policy means a pass over all nodes, so changes to nodes are gathered for a moment first.
+constexpr Duration kGatherTime = 300ms;
+
+kube::Informer<Json> PolicyInput(Cluster& cluster, kube::Resource resource, std::string_view only_name = "") {
+  const kube::Selector selector{.fields = only_name.empty() ? "" : Format("metadata.name={}", only_name)};
+  return {cluster.client,
+          std::move(resource),
+          {.selector = selector},
+          kube::KeepWhole,
+          [&cluster](const std::string& /*name*/, const Json& /*object*/) { cluster.QueuePolicy(20ms); }};
+}
+
+}  // namespace
+
+Cluster::Cluster(kube::Client& api, std::string own_namespace)
+    : client(api),
+      name_space(std::move(own_namespace)),
+      events(client, kManager),
+      policies(PolicyInput(*this, api::ClusterPolicies())),
+      own_values(PolicyInput(*this, kube::ConfigMaps().In(name_space), api::kSettingsConfigMap)),
+      namespaces(PolicyInput(*this, kube::Namespaces(), name_space)),
+      daemon_sets(PolicyInput(*this, kube::DaemonSets().In(name_space), kAgentName)),
+      runtime_classes(PolicyInput(*this, kube::RuntimeClasses())),
+      nodes(client, kube::Nodes(), {}, ReadNode,
+            [this](const std::string& name, const NodeView& /*node*/) { node_queue.Add(name); }),
+      gpu_nodes(client, api::GpuNodes(), {}, api::ReadGpuNode,
+                [this](const std::string& name, const api::GpuNode& /*resource*/) {
+                  node_queue.Add(name);
+                  QueuePolicy(kGatherTime);
+                }),
+      pods(client, kube::Pods().In(name_space), {.selector = {.labels = kRoleLabel}}, ReadPod,
+           [this](const std::string& /*name*/, const PodView& pod) { PodChanged(pod); }) {}
+
+bool Cluster::Start(const std::stop_token& stop) {
+  const auto start = [&](auto&... informers) {
+    (informers.Start(), ...);
+    return (informers.WaitForSync(stop) && ...);
+  };
+  return start(policies, own_values, namespaces, daemon_sets, runtime_classes, nodes, gpu_nodes, pods);
+}
+
+void Cluster::PodChanged(const PodView& pod) {
+  if (pod.node.empty()) return;
+  if (pod.role == "agent") {
+    const std::scoped_lock lock(mutex_);
+    std::set<std::string>& names = agents_by_node_[pod.node];
+    names.insert(pod.name);
+    if (!pods.Get(pod.name)) names.erase(pod.name);
+    if (names.empty()) agents_by_node_.erase(pod.node);
+  }
+  node_queue.Add(pod.node);
+}
+
+std::shared_ptr<const PodView> Cluster::AgentOn(const std::string& node) const {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<const PodView> best;
+  if (const auto found = agents_by_node_.find(node); found != agents_by_node_.end()) {
+    for (const std::string& name : found->second) {
+      if (!best || best->deleting) best = pods.Get(name);
+    }
+  }
+  return best;
+}
+
+Result<> Cluster::DeletePod(const PodView& pod) {
+  return pod.deleting ? Result<>() : client.Delete({kube::Pods().In(name_space), pod.name, pod.uid});
+}
+
+std::shared_ptr<const Directions> Cluster::directions() const {
+  const std::scoped_lock lock(mutex_);
+  return directions_;
+}
+
+void Cluster::Direct(Directions next) {
+  const std::scoped_lock lock(mutex_);
+  const auto before = std::exchange(directions_, std::make_shared<Directions>(std::move(next)));
+  const Directions& now = *directions_;
+  if (before->intent != now.intent || before->policy_missing != now.policy_missing ||
+      before->admission != now.admission) {
+    for (const auto& node : nodes.All()) node_queue.Add(node->name);
+  } else if (before->restart_grants != now.restart_grants) {
+    for (const auto& [node, token] : before->restart_grants) node_queue.Add(node);
+    for (const auto& [node, token] : now.restart_grants) node_queue.Add(node);
+  }
+}
+
+void Cluster::SetVerdict(const std::string& node, std::optional<NodeVerdict> verdict) {
+  const std::scoped_lock lock(mutex_);
+  if (!verdict) {
+    verdicts_.erase(node);
+  } else if (const auto known = verdicts_.find(node); known == verdicts_.end() || known->second != *verdict) {
+    verdicts_[node] = std::move(*verdict);
+  } else {
+    return;
+  }
+  QueuePolicy(kGatherTime);
+}
+
+void Cluster::ReadVerdicts(const std::function<void(const NodeVerdicts&)>& read) const {
+  const std::scoped_lock lock(mutex_);
+  read(verdicts_);
+}
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <set>
+
+#include "fleet/manifests.h"
+#include "fleet/policy_status.h"
+#include "fleet/views.h"
+#include "kube/events.h"
+#include "kube/informer.h"
+#include "kube/work_queue.h"
+
+namespace greenlight::fleet {
+
+// What the policy's controller decides for the whole fleet, and each node's controller follows.
+struct Directions {
+  std::shared_ptr<const Intent> intent;  // Null while no policy is in force.
+  bool policy_missing = false;           // As opposed to not read yet, or invalid.
+  std::optional<Finding> admission;
+  StringMap restart_grants;
+};
+
+// The operator's caches and queues, and what its controllers tell each other. Thread-safe.
+class Cluster {
+ public:
+  Cluster(kube::Client& api, std::string own_namespace);
+
+  // False if stopped before every cache was filled.
+  bool Start(const std::stop_token& stop);
+
+  void QueuePolicy(Duration delay = 0ms) { policy_queue.Add("policy", delay); }
+  // While one is being replaced, the one that is staying.
+  std::shared_ptr<const PodView> AgentOn(const std::string& node) const;
+  Result<> DeletePod(const PodView& pod);
+
+  std::shared_ptr<const Directions> directions() const;
+  // Queues the nodes that the change concerns.
+  void Direct(Directions next);
+
+  // Nothing forgets the node.
+  void SetVerdict(const std::string& node, std::optional<NodeVerdict> verdict);
+  void ReadVerdicts(const std::function<void(const NodeVerdicts&)>& read) const;
+
+  kube::Client& client;
+  const std::string name_space;
+  kube::EventRecorder events;
+  kube::WorkQueue policy_queue;
+  kube::WorkQueue node_queue;
+
+ private:
+  void PodChanged(const PodView& pod);
+
+  // Before the informers, whose threads use them until they end.
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Directions> directions_ = std::make_shared<Directions>();
+  NodeVerdicts verdicts_;
+  std::map<std::string, std::set<std::string>> agents_by_node_;
+
+ public:
+  kube::Informer<Json> policies;
+  kube::Informer<Json> own_values;
+  kube::Informer<Json> namespaces;
+  kube::Informer<Json> daemon_sets;
+  kube::Informer<Json> runtime_classes;
+  kube::Informer<NodeView> nodes;
+  kube::Informer<api::GpuNode> gpu_nodes;
+  kube::Informer<PodView> pods;  // Ours alone.
+};
+
+}  // namespace greenlight::fleet

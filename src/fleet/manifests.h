@@ -1,0 +1,31 @@
+#pragma once
+
+#include "api/settings.h"
+#include "kube/resource.h"
+
+// The objects that the operator creates.
+namespace greenlight::fleet {
+
+inline constexpr char kAgentName[] = "greenlight-agent";
+inline constexpr char kManagedByLabel[] = "app.kubernetes.io/managed-by";
+inline constexpr char kManager[] = "greenlight-operator";
+
+// The policy in force.
+struct Intent {
+  kube::Reference policy;
+  std::string name_space;
+  api::Settings settings;
+};
+
+Json AgentDaemonSet(const Intent& intent);
+Json RuntimeClass(const Intent& intent, const std::string& handler);
+
+// A node has at most one pod of each role, and its name follows from the node's.
+std::string PodName(std::string_view role, std::string_view node);
+Json ScoutPod(const Intent& intent, const std::string& node, const std::string& boot_id);
+Json ProofPod(const Intent& intent, const std::string& node, const std::string& key);
+
+// Where to make a lasting change to the field at `path` of one of those objects.
+std::string SettingBehind(std::string_view path);
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,168 @@
+#include "fleet/node_controller.h"
+
+#include "api/names.h"
+#include "base/json_fields.h"
+#include "fleet/node_labels.h"
+#include "fleet/proof.h"
+
+namespace greenlight::fleet {
+namespace {
+
+kube::Reference ReferenceTo(const NodeView& node) { return {kube::Nodes(), node.name, node.uid}; }
+
+bool AsksForGpu(const Json& pod) {
+  for (const char* list : {"initContainers", "containers"}) {
+    for (const Json& container : Items(At(pod, "spec", list))) {
+      if (!At(container, "resources", "limits", api::kGpuResource).is_null()) return true;
+    }
+  }
+  return false;
+}
+
+bool HasController(const Json& pod) {
+  return std::ranges::any_of(Items(At(pod, "metadata", "ownerReferences")),
+                             [](const Json& owner) { return Flag(At(owner, "controller")); });
+}
+
+}  // namespace
+
+Result<> NodeController::Reconcile(const std::string& name) {
+  const auto directions = cluster_.directions();
+  const auto [node, version] = cluster_.nodes.GetWithVersion(name);
+  if (!node) {
+    cluster_.SetVerdict(name, std::nullopt);
+    TRY(scouts_.Forget(name));
+    return Release(name);
+  }
+  if (!directions->intent) {
+    if (!directions->policy_missing || node->gpu_ready.type.empty()) return {};
+    return SetCondition(*node, Finding{.reason = reason::kNoClusterPolicy,
+                                       .cause = "there is no ClusterPolicy, so no agent runs",
+                                       .fix = "install the chart again, or create a ClusterPolicy"});
+  }
+  const Intent& intent = *directions->intent;
+  const auto resource = cluster_.gpu_nodes.Get(name);
+  const auto agent = cluster_.AgentOn(name);
+  const NodeState state{*node, resource.get(), agent.get(), intent.settings, intent.name_space, directions->admission};
+
+  const Survey survey = TRY(scouts_.Advance(*node, intent));
+  const bool has_reported = resource && !resource->status.conditions.empty();
+  const LabelPlan plan = PlanLabels(
+      *node, intent.settings, {survey.discovered, survey.pending, has_reported ? &resource->status.labels : nullptr});
+  const std::optional<Finding> blocker = plan.runs_agent ? FindBlocker(state) : survey.finding;
+  cluster_.SetVerdict(name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker});
+
+  const bool settled = plan.runs_agent ? !blocker : !survey.pending;
+  if (Json patch = NodePatch(*node, plan, survey.discovered, settled); !patch.is_null()) {
+    Make(patch, "metadata", "resourceVersion") = std::to_string(version);  // Never over a label or taint set just now.
+    cluster_.nodes.Wrote(TRY(cluster_.client.Patch(kube::Nodes(), name, kube::PatchType::kMerge, patch)));
+  }
+  if (!plan.runs_agent) {
+    TRY(Release(name));
+    return RemoveCondition(*node);
+  }
+  TRY(SetCondition(*node, blocker));
+  return Serve(state, plan.labels, *directions);
+}
+
+Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, const Directions& directions) {
+  const NodeView& node = state.node;
+  api::GpuNodeSpec spec = SpecFor(labels, state.settings);
+  spec.grants.runtime_restart = Lookup(directions.restart_grants, node.name);
+  spec.proof = TRY(Prove(state, *directions.intent));
+
+  Json object = api::GpuNodes().NewObject(node.name);
+  Make(object, "metadata", "ownerReferences") = ReferenceTo(node).AsOwners();
+  Make(object, "spec") = api::WriteSpec(spec);
+  const bool differs =
+      state.resource == nullptr || state.resource->spec != spec || state.resource->owner_uid != node.uid;
+  if (differs) cluster_.gpu_nodes.Wrote(TRY(cluster_.client.Apply(api::GpuNodes(), object)));
+
+  const std::string fingerprint = Fingerprint(Serialize(object));
+  const bool as_before = [&] {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(settled_specs_[node.name], fingerprint) == fingerprint;
+  }();
+  if (differs && as_before && state.resource != nullptr) {
+    cluster_.events.Record(
+        {api::GpuNodes(), node.name, state.resource->uid}, kube::EventType::kWarning, "DriftCorrected",
+        "An edit of the spec was undone. Use the ClusterPolicy, or the node's nvidia.com/gpu.deploy.* labels");
+  }
+  return {};
+}
+
+Result<> NodeController::Release(const std::string& name) {
+  if (const auto pod = cluster_.pods.Get(PodName("proof", name))) TRY(cluster_.DeletePod(*pod));
+  if (const auto resource = cluster_.gpu_nodes.Get(name))
+    TRY(cluster_.client.Delete({api::GpuNodes(), name, resource->uid}));
+  const std::scoped_lock lock(mutex_);
+  settled_specs_.erase(name);
+  return {};
+}
+
+Result<api::Proof> NodeController::Prove(const NodeState& state, const Intent& intent) {
+  const std::string& node = state.node.name;
+  const std::string key = KeyToProve(state);
+  const auto pod = cluster_.pods.Get(PodName("proof", node));
+  const ProofStep step = PlanProof(state.resource == nullptr ? api::Proof() : state.resource->spec.proof, key,
+                                   pod.get(), WallClock::now());
+  if (step.look_again) cluster_.node_queue.Add(node, *step.look_again);
+  if (step.action == ProofStep::Action::kDeletePod) TRY(cluster_.DeletePod(*pod));
+  if (step.action != ProofStep::Action::kCreatePod) return step.proof;
+
+  const Result<Json> created = cluster_.client.Create(kube::Pods().In(intent.name_space), ProofPod(intent, node, key));
+  if (FailedWith(created, ErrorKind::kDenied) || FailedWith(created, ErrorKind::kInvalid)) {
+    return FailedProof(key, created.error().message, WallClock::now());
+  }
+  cluster_.pods.Wrote(TRY(created));
+  return step.proof;
+}
+
+Result<> NodeController::SetCondition(const NodeView& node, const std::optional<Finding>& blocker) {
+  api::Conditions wanted = {api::MakeCondition(api::kNodeCondition, !blocker, blocker ? blocker->reason : "Ready",
+                                               blocker ? Summarize(*blocker) : "GPU pods can run")};
+  api::Stamp(wanted, {node.gpu_ready}, FormatTime(WallClock::now()));
+  if (wanted[0] == node.gpu_ready) return {};
+  if (!blocker) TRY(ClearRejectedPods(node));  // First, so that it is tried again if it fails.
+  TRY(PatchCondition(node, ToJson(wanted[0])));
+  if (wanted[0].reason != node.gpu_ready.reason && (!blocker || blocker->severity != Severity::kInfo)) {
+    cluster_.events.Record(ReferenceTo(node), blocker ? kube::EventType::kWarning : kube::EventType::kNormal,
+                           blocker ? blocker->reason : api::kNodeCondition, wanted[0].message);
+  }
+  return {};
+}
+
+Result<> NodeController::RemoveCondition(const NodeView& node) {
+  if (node.gpu_ready.type.empty()) return {};
+  return PatchCondition(node, JsonObject{{"type", api::kNodeCondition}, {"$patch", "delete"}});
+}
+
+Result<> NodeController::PatchCondition(const NodeView& node, Json condition) {
+  Json patch;
+  Append(Make(patch, "status", "conditions"), std::move(condition));
+  cluster_.nodes.Wrote(TRY(
+      cluster_.client.Patch(kube::Nodes(), node.name, kube::PatchType::kStrategic, patch, {.subresource = "status"})));
+  return {};
+}
+
+// After a reboot the kubelet admits its pods before any device plugin can run, and fails those with GPUs for good.
+Result<> NodeController::ClearRejectedPods(const NodeView& node) {
+  const JsonArray failed =
+      TRY(cluster_.client.ListAll(kube::Pods(), {.fields = Format("spec.nodeName={},status.phase=Failed", node.name)}));
+  for (const Json& pod : failed) {
+    if (At(pod, "status", "reason") != "UnexpectedAdmissionError" || !AsksForGpu(pod)) continue;
+    const kube::Reference reference{kube::Pods().In(Text(At(pod, "metadata", "namespace"))), kube::NameOf(pod),
+                                    kube::UidOf(pod)};
+    if (HasController(pod)) {
+      TRY(cluster_.client.Delete(reference));
+    } else {
+      cluster_.events.Record(
+          reference, kube::EventType::kWarning, "GpuPodRejected",
+          "The kubelet failed this pod while the node had no GPUs to give, as after a reboot. They are "
+          "back, but no controller will replace the pod: delete it and create it again");
+    }
+  }
+  return {};
+}
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "fleet/node_health.h"
+#include "fleet/scouts.h"
+
+namespace greenlight::fleet {
+
+// Keeps one node's labels, taint, condition, GPUNode and proving pod as they should be. Several threads may run it, on
+// different nodes.
+class NodeController {
+ public:
+  NodeController(Cluster& cluster, Scouts& scouts) : cluster_(cluster), scouts_(scouts) {}
+
+  Result<> Reconcile(const std::string& name);
+
+ private:
+  Result<> Serve(const NodeState& state, const StringMap& labels, const Directions& directions);
+  Result<> Release(const std::string& name);
+  Result<api::Proof> Prove(const NodeState& state, const Intent& intent);
+  Result<> SetCondition(const NodeView& node, const std::optional<Finding>& blocker);
+  Result<> RemoveCondition(const NodeView& node);
+  Result<> PatchCondition(const NodeView& node, Json condition);
+  Result<> ClearRejectedPods(const NodeView& node);
+
+  Cluster& cluster_;
+  Scouts& scouts_;
+  std::mutex mutex_;
+  StringMap settled_specs_;  // A fingerprint of the spec that each GPUNode was last known to have from us.
+};
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "api/settings.h"
+#include "fleet/views.h"
+
+// Why a GPU node is not ready, including the causes that keep its agent from saying so itself.
+namespace greenlight::fleet {
+
+struct NodeState {
+  const NodeView& node;
+  const api::GpuNode* resource = nullptr;
+  const PodView* agent = nullptr;
+  const api::Settings& settings;
+  std::string name_space;
+  std::optional<Finding> admission;  // Why the API server refuses agent pods, if it does.
+
+  // Whether the GPUNode's status describes the node as it is now.
+  [[nodiscard]] bool IsReporting() const;
+};
+
+// Nothing if GPU pods can run.
+std::optional<Finding> FindBlocker(const NodeState& state);
+
+// A cause that keeps one of our pods from running. Nothing for one that is merely starting.
+std::optional<Finding> PodTrouble(const PodView& pod, std::string_view name_space);
+// Explains the API server's refusal to create one of our pods.
+Finding PodRefused(const Error& error, std::string_view name_space);
+
+}  // namespace greenlight::fleet

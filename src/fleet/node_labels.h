@@ -1,0 +1,36 @@
+#pragma once
+
+#include "api/settings.h"
+#include "fleet/views.h"
+
+// Which labels a node should have, and what they mean for its agent.
+namespace greenlight::fleet {
+
+// False if Node Feature Discovery has told us enough, or if the node cannot or may not run a scout.
+bool NeedsScout(const NodeView& node, const api::OwnSettings& settings);
+
+// A scout's termination message. Labels that it has no business to report are dropped.
+Result<StringMap> ParseScoutAnswer(std::string_view message);
+
+struct LabelSources {
+  Discovered discovered;
+  bool discovery_pending = false;
+  const StringMap* reported = nullptr;  // The agent's, untrusted. Null until it has reported.
+};
+
+struct LabelPlan {
+  StringMap labels;
+  Strings owned;
+  bool has_gpu = false;
+  bool runs_agent = false;
+};
+
+LabelPlan PlanLabels(const NodeView& node, const api::Settings& settings, const LabelSources& sources);
+
+// The policy's settings, less what the node's gpu.deploy.* labels switch off.
+api::GpuNodeSpec SpecFor(const StringMap& labels, const api::Settings& settings);
+
+// The merge patch from `node` to the plan, or null if there is nothing to change.
+Json NodePatch(const NodeView& node, const LabelPlan& plan, const Discovered& discovered, bool lift_startup_taint);
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,62 @@
+#include "fleet/operator.h"
+
+#include "base/log.h"
+#include "fleet/node_controller.h"
+#include "fleet/policy_controller.h"
+
+namespace greenlight {
+namespace embedded {
+const char* ClusterPolicyCrd();
+const char* GpuNodeCrd();
+}  // namespace embedded
+
+namespace fleet {
+namespace {
+
+// They mostly wait for the API server.
+constexpr int kNodeWorkers = 16;
+
+// Helm never updates a CRD.
+Result<> ApplyCrds(kube::Client& client) {
+  TRY(client.ApplyText(kube::Crds(), "clusterpolicies.nvidia.com", embedded::ClusterPolicyCrd()));
+  TRY(client.ApplyText(kube::Crds(), "gpunodes.greenlight.gpu", embedded::GpuNodeCrd()));
+  return {};
+}
+
+// False if stopped first.
+bool Insist(std::string_view doing, const std::function<Result<>()>& step, const std::stop_token& stop) {
+  Backoff backoff(500ms, 15s);
+  for (Result<> done = step(); !done; done = step()) {
+    LogWarning("{}", done.error().While(doing).message);
+    if (!Sleep(backoff.Next(), stop)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void Operate(const kube::Config& config, const std::string& name_space, const std::stop_token& stop) {
+  kube::Client client(config, kManager, stop);  // Its own, so that losing the lease ends every request at once.
+  Cluster cluster(client, name_space);
+  Scouts scouts(cluster);
+  if (!Insist(
+          "applying the CRDs", [&] { return ApplyCrds(client); }, stop) ||
+      !cluster.Start(stop) || !Insist("reading which nodes have no GPUs", [&] { return scouts.Load(); }, stop)) {
+    return;
+  }
+  LogInfo("watching {}", Count(cluster.nodes.All().size(), "node"));
+
+  NodeController nodes(cluster, scouts);
+  PolicyController policy(cluster, scouts);
+  std::vector<std::jthread> workers;
+  workers.reserve(kNodeWorkers);
+  for (int i = 0; i < kNodeWorkers; ++i) {
+    workers.emplace_back(
+        [&] { cluster.node_queue.Work([&](const std::string& name) { return nodes.Reconcile(name); }, stop); });
+  }
+  cluster.QueuePolicy();
+  cluster.policy_queue.Work([&](const std::string& /*key*/) { return policy.Reconcile(); }, stop);
+}
+
+}  // namespace fleet
+}  // namespace greenlight

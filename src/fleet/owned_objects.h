@@ -1,0 +1,34 @@
+#pragma once
+
+#include "fleet/cluster.h"
+
+namespace greenlight::fleet {
+
+// Keeps the operator's objects of one kind as they should be, and tells people whose edits it undoes where to make
+// them.
+class OwnedObjects {
+ public:
+  OwnedObjects(Cluster& cluster, kube::Resource resource, kube::Informer<Json>& cache)
+      : cluster_(cluster), resource_(std::move(resource)), cache_(cache) {}
+
+  // Also deletes those of ours that are not wanted. One of a wanted name that somebody else made is left as it is.
+  Result<> Ensure(const std::vector<Json>& wanted, const kube::Reference& policy);
+
+ private:
+  // An object as the server stores what we send: with its defaults, and whatever admission webhooks make of it.
+  // Comparing with this finds added fields too, and never starts a fight with a webhook.
+  struct Expected {
+    std::string hash;
+    Json content;
+  };
+
+  Result<> EnsureOne(Json wanted, const kube::Reference& policy);
+  Result<> Remember(const Result<Json>& written, const std::string& hash);
+
+  Cluster& cluster_;
+  const kube::Resource resource_;
+  kube::Informer<Json>& cache_;
+  std::map<std::string, Expected> expected_;
+};
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,170 @@
+#include "fleet/policy_controller.h"
+
+#include "api/names.h"
+#include "base/json_fields.h"
+#include "fleet/grants.h"
+#include "fleet/node_health.h"
+
+namespace greenlight::fleet {
+namespace {
+
+constexpr Duration kAdmissionInterval = 10s;
+
+bool IsControlPlane(const NodeView& node) {
+  return node.labels.contains("node-role.kubernetes.io/control-plane") ||
+         node.labels.contains("node-role.kubernetes.io/master");
+}
+
+}  // namespace
+
+PolicyController::PolicyController(Cluster& cluster, Scouts& scouts)
+    : cluster_(cluster),
+      scouts_(scouts),
+      daemon_sets_(cluster, kube::DaemonSets().In(cluster.name_space), cluster.daemon_sets),
+      runtime_classes_(cluster, kube::RuntimeClasses(), cluster.runtime_classes) {}
+
+Result<> PolicyController::Reconcile() {
+  auto policies = cluster_.policies.All();
+  std::erase_if(policies, [](const auto& policy) { return !At(*policy, "metadata", "deletionTimestamp").is_null(); });
+  if (policies.empty()) {
+    cluster_.Direct({.policy_missing = true});
+    return {};
+  }
+  std::ranges::sort(policies, [](const auto& one, const auto& other) { return Outranks(*one, *other); });
+  const Json& policy = *policies.front();
+
+  const Result<std::shared_ptr<const Intent>> intent = Resolve(policy);
+  // With a mistake in the settings, the last good ones stay in force.
+  const std::shared_ptr<const Intent> in_force = intent.value_or(cluster_.directions()->intent);
+  const Result<> enacted = in_force && in_force->policy.uid == kube::UidOf(policy) ? Enact(in_force) : Result<>();
+
+  std::optional<PolicyStatus> status = Summary();
+  if (!enacted && enacted.error().kind != ErrorKind::kConflict) status = FailedStatus(enacted.error().message);
+  if (!intent) status = FailedStatus(intent.error().message);
+  if (status) {
+    if (intent) AddIgnoredSettings(*status, (*intent)->settings.ignored);
+    TRY(WriteStatus(policy, *status));
+  }
+  for (size_t i = 1; i < policies.size(); ++i) TRY(WriteStatus(*policies[i], LoserStatus(kube::NameOf(policy))));
+  return enacted;
+}
+
+// The same object as before if nothing has changed, which is how the nodes' controllers are spared.
+Result<std::shared_ptr<const Intent>> PolicyController::Resolve(const Json& policy) const {
+  const auto config_map = cluster_.own_values.Get(api::kSettingsConfigMap);
+  const Result<Json> values = ParseJson(config_map ? Text(At(*config_map, "data", "values.json")) : "");
+  if (!values) {
+    return Fail(ErrorKind::kInvalid,
+                "the ConfigMap {}/{} is missing or has no valid values.json; install the chart again",
+                cluster_.name_space, api::kSettingsConfigMap);
+  }
+  api::Settings settings = TRY(api::ResolveSettings(At(policy, "spec"), *values));
+  std::shared_ptr<const Intent> before = cluster_.directions()->intent;
+  if (before && before->policy.uid == kube::UidOf(policy) && before->settings == settings) return before;
+  return std::make_shared<const Intent>(Intent{
+      {api::ClusterPolicies(), kube::NameOf(policy), kube::UidOf(policy)}, cluster_.name_space, std::move(settings)});
+}
+
+// One step that fails does not hold up the others.
+Result<> PolicyController::Enact(const std::shared_ptr<const Intent>& intent) {
+  const Result<> labelled = LabelNamespace(*intent);
+  cluster_.Direct({.intent = intent, .admission = CheckAdmission(*intent), .restart_grants = GrantRestarts(*intent)});
+  const Result<> ensured = EnsureObjects(*intent);
+  const Result<> saved = scouts_.Save(*intent);
+  TRY(labelled);
+  TRY(ensured);
+  return saved;
+}
+
+Result<> PolicyController::LabelNamespace(const Intent& intent) {
+  const auto live = cluster_.namespaces.Get(intent.name_space);
+  if (!intent.settings.label_namespace || !live) return {};
+  Json patch;
+  for (const std::string mode : {"enforce", "audit", "warn"}) {
+    const std::string key = "pod-security.kubernetes.io/" + mode;
+    if (At(*live, "metadata", "labels", key) != "privileged") Make(patch, "metadata", "labels", key) = "privileged";
+  }
+  if (patch.is_null()) return {};
+  cluster_.namespaces.Wrote(
+      TRY(cluster_.client.Patch(kube::Namespaces(), intent.name_space, kube::PatchType::kMerge, patch)));
+  return {};
+}
+
+Result<> PolicyController::EnsureObjects(const Intent& intent) {
+  bool any_gpu = false;
+  cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
+    any_gpu = std::ranges::any_of(verdicts, [](const auto& entry) { return entry.second.has_gpu; });
+  });
+  if (any_gpu || cluster_.daemon_sets.Get(kAgentName))
+    TRY(daemon_sets_.Ensure({AgentDaemonSet(intent)}, intent.policy));
+
+  std::vector<Json> classes;
+  for (const std::string& name : api::HandlerNames(intent.settings.node.runtime))
+    classes.push_back(RuntimeClass(intent, name));
+  return runtime_classes_.Ensure(classes, intent.policy);
+}
+
+// A pod that admission refuses leaves no trace on its node, so while the DaemonSet lacks pods we try one ourselves.
+std::optional<Finding> PolicyController::CheckAdmission(const Intent& intent) {
+  const auto set = cluster_.daemon_sets.Get(kAgentName);
+  if (!set ||
+      Number(At(*set, "status", "currentNumberScheduled")) >= Number(At(*set, "status", "desiredNumberScheduled"))) {
+    return std::nullopt;
+  }
+  cluster_.QueuePolicy(kAdmissionInterval);
+  if (Steady::now() < next_admission_check_) return cluster_.directions()->admission;
+  next_admission_check_ = Steady::now() + kAdmissionInterval;
+
+  Json pod = At(*set, "spec", "template");
+  Make(pod, "metadata", "name") = kAgentName;
+  const Result<Json> tried = cluster_.client.Create(kube::Pods().In(intent.name_space), pod, {.dry_run = true});
+  if (!FailedWith(tried, ErrorKind::kDenied) && !FailedWith(tried, ErrorKind::kInvalid)) return std::nullopt;
+  return PodRefused(tried.error(), intent.name_space);
+}
+
+StringMap PolicyController::GrantRestarts(const Intent& intent) const {
+  const auto directions = cluster_.directions();
+  const auto resources = cluster_.gpu_nodes.All();
+  std::vector<RestartRequest> requests;
+  bool canary_passed = false;
+  cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
+    for (const auto& resource : resources) {
+      const std::string& name = resource->name;
+      const std::string token = resource->status.requests.runtime_restart.substr(0, 64);
+      canary_passed |= resource->status.runtime.survived_restart;
+      const auto node = token.empty() ? nullptr : cluster_.nodes.Get(name);
+      if (!node) continue;
+      // A grant that we have just given may not be in the spec yet, and a predecessor's is only there.
+      const bool granted = directions->restart_grants.contains(name) || !resource->spec.grants.runtime_restart.empty();
+      requests.push_back(
+          {name, token, granted, IsControlPlane(*node), verdicts.contains(name) && verdicts.at(name).reporting});
+    }
+  });
+  return PlanGrants(std::move(requests),
+                    api::ResolveBudget(intent.settings.own.restart_budget, resources.size()).value_or(1),
+                    canary_passed);
+}
+
+// Nothing until every node has been looked at, or a new operator would first report an empty fleet.
+std::optional<PolicyStatus> PolicyController::Summary() const {
+  const auto nodes = cluster_.nodes.All();
+  std::optional<PolicyStatus> status;
+  cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
+    if (std::ranges::all_of(nodes, [&](const auto& node) { return verdicts.contains(node->name); }))
+      status = FleetStatus(verdicts);
+  });
+  return status;
+}
+
+Result<> PolicyController::WriteStatus(const Json& policy, PolicyStatus status) {
+  const auto live = FromJson<PolicyStatus>(At(policy, "status"));
+  status.name_space = cluster_.name_space;
+  api::Stamp(status.conditions, live.conditions, FormatTime(WallClock::now()));
+  if (status == live) return {};
+  cluster_.policies.Wrote(
+      TRY(cluster_.client.Patch(api::ClusterPolicies(), kube::NameOf(policy), kube::PatchType::kMerge,
+                                JsonObject{{"status", ToJson(status)}}, {.subresource = "status"})));
+  return {};
+}
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "fleet/owned_objects.h"
+#include "fleet/scouts.h"
+
+namespace greenlight::fleet {
+
+// Turns the ClusterPolicy into the cluster-wide objects and the nodes' directions, and the nodes' verdicts into its
+// status. For one thread.
+class PolicyController {
+ public:
+  PolicyController(Cluster& cluster, Scouts& scouts);
+
+  Result<> Reconcile();
+
+ private:
+  Result<std::shared_ptr<const Intent>> Resolve(const Json& policy) const;
+  Result<> Enact(const std::shared_ptr<const Intent>& intent);
+  Result<> LabelNamespace(const Intent& intent);
+  Result<> EnsureObjects(const Intent& intent);
+  std::optional<Finding> CheckAdmission(const Intent& intent);
+  [[nodiscard]] StringMap GrantRestarts(const Intent& intent) const;
+  [[nodiscard]] std::optional<PolicyStatus> Summary() const;
+  Result<> WriteStatus(const Json& policy, PolicyStatus status);
+
+  Cluster& cluster_;
+  Scouts& scouts_;
+  OwnedObjects daemon_sets_;
+  OwnedObjects runtime_classes_;
+  Steady::time_point next_admission_check_;
+};
+
+}  // namespace greenlight::fleet

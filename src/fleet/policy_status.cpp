@@ -1,0 +1,81 @@
+#include "fleet/policy_status.h"
+
+#include "api/names.h"
+
+namespace greenlight::fleet {
+namespace {
+
+constexpr size_t kMostReasons = 8;
+constexpr size_t kMostNodes = 5;
+constexpr size_t kLongestMessage = 30'000;  // The schema allows 32768.
+
+PolicyStatus Ready(const char* reason, std::string message) {
+  return {.state = "ready",
+          .conditions = {api::MakeCondition("Ready", true, reason, std::move(message)),
+                         api::MakeCondition("Error", false, "Ready", "")}};
+}
+
+PolicyStatus NotReady(const char* state, const char* reason, std::string_view message) {
+  return {.state = state,
+          .conditions = {api::MakeCondition("Ready", false, "Error", ""),
+                         api::MakeCondition("Error", true, reason, Shorten(message, kLongestMessage))}};
+}
+
+struct Group {
+  const Finding* example = nullptr;
+  Strings nodes;
+};
+
+// Faults before mere waiting, then the most widespread.
+Strings Describe(std::vector<Group> groups) {
+  std::ranges::stable_sort(
+      groups, {}, [](const Group& group) { return std::pair(group.example->severity, -std::ssize(group.nodes)); });
+  Strings lines;
+  for (const Group& group : groups) {
+    if (lines.size() == kMostReasons) break;
+    lines.push_back(
+        Format("{} on {}: {}", group.example->reason, JoinSome(group.nodes, kMostNodes), Summarize(*group.example)));
+  }
+  if (groups.size() > lines.size()) lines.push_back("For the other reasons, run: greenlight status");
+  return lines;
+}
+
+}  // namespace
+
+PolicyStatus FleetStatus(const NodeVerdicts& verdicts) {
+  const size_t gpu_nodes = std::ranges::count_if(verdicts, [](const auto& entry) { return entry.second.has_gpu; });
+  std::vector<Group> groups;
+  for (const auto& [node, verdict] : verdicts) {
+    if (!verdict.blocker) continue;
+    // In a fleet that is up, a node that has just joined is no reason for alarm.
+    if (gpu_nodes > 0 && !verdict.has_gpu && verdict.blocker->severity == Severity::kInfo) continue;
+    const auto reason_of = [](const Group& group) -> const std::string& { return group.example->reason; };
+    auto group = std::ranges::find(groups, verdict.blocker->reason, reason_of);
+    if (group == groups.end()) group = groups.insert(group, {&*verdict.blocker});
+    group->nodes.push_back(node);
+  }
+  if (!groups.empty()) return NotReady("notReady", "OperandNotReady", Join(Describe(std::move(groups)), "\n"));
+  if (gpu_nodes == 0) return Ready("NoGPUNodes", "No node has an NVIDIA GPU");
+  return Ready("Reconciled", Format("Nothing is amiss on {}", Count(gpu_nodes, "GPU node")));
+}
+
+PolicyStatus FailedStatus(std::string_view message) { return NotReady("notReady", "ReconcileFailed", message); }
+
+PolicyStatus LoserStatus(std::string_view winner) {
+  return NotReady("ignored", "ReconcileFailed", Format("Only the oldest ClusterPolicy counts, which is {}", winner));
+}
+
+void AddIgnoredSettings(PolicyStatus& status, const Strings& ignored) {
+  if (ignored.empty()) return;
+  status.conditions.push_back(
+      api::MakeCondition(api::kIgnoredCondition, true, "NotActedOn", Shorten(Join(ignored, ", "), kLongestMessage)));
+}
+
+bool Outranks(const Json& policy, const Json& other) {
+  const auto rank = [](const Json& each) {
+    return std::pair(Text(At(each, "metadata", "creationTimestamp")), kube::NameOf(each));
+  };
+  return rank(policy) < rank(other);
+}
+
+}  // namespace greenlight::fleet

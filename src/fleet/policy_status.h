@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "api/gpu_node.h"
+
+namespace greenlight::fleet {
+
+// What the last look at a node came to.
+struct NodeVerdict {
+  bool has_gpu = false;
+  bool reporting = false;
+  std::optional<Finding> blocker;
+
+  bool operator==(const NodeVerdict&) const = default;
+};
+using NodeVerdicts = std::map<std::string, NodeVerdict>;
+
+// ClusterPolicy's status. It has upstream's fields only, so that it stays valid under upstream's CRD.
+struct PolicyStatus {
+  std::string state;
+  std::string name_space;
+  api::Conditions conditions;
+
+  static void Fields(auto& self, auto field) {
+    field("state", self.state);
+    field("namespace", self.name_space);
+    field("conditions", self.conditions);
+  }
+  bool operator==(const PolicyStatus&) const = default;
+};
+
+// Of bounded size, however many nodes fail.
+PolicyStatus FleetStatus(const NodeVerdicts& verdicts);
+PolicyStatus FailedStatus(std::string_view message);
+PolicyStatus LoserStatus(std::string_view winner);
+void AddIgnoredSettings(PolicyStatus& status, const Strings& ignored);
+
+// The singleton rule: the oldest wins, then the lowest name.
+bool Outranks(const Json& policy, const Json& other);
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,91 @@
+#include "fleet/views.h"
+
+#include "api/names.h"
+#include "base/json_fields.h"
+#include "gpu/labels.h"
+
+namespace greenlight::fleet {
+namespace {
+
+// One annotation for each instance of it: [<instance>.]nfd.node.kubernetes.io/feature-labels. Its own prefix is left
+// out.
+Strings ClaimedByNfd(const Json& annotations) {
+  Strings claimed;
+  for (const auto& [annotation, list] : Members(annotations)) {
+    if (!annotation.ends_with("nfd.node.kubernetes.io/feature-labels")) continue;
+    for (std::string& key : Split(Text(list), ",")) {
+      if (!key.contains('/')) key.insert(0, gpu::kNfdPrefix);
+      if (gpu::IsDiscoveryLabel(key) || gpu::IsFeatureLabel(key)) claimed.push_back(std::move(key));
+    }
+  }
+  return claimed;
+}
+
+// The DaemonSet controller pins a pod to its node this way, and so do we.
+std::string PinnedNode(const Json& spec) {
+  for (const Json& term : Items(At(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution",
+                                   "nodeSelectorTerms"))) {
+    for (const Json& field : Items(At(term, "matchFields"))) {
+      for (const Json& value : Items(At(field, "values"))) return Text(value);
+    }
+  }
+  return "";
+}
+
+void ReadContainer(const Json& status, PodView& view) {
+  const Json& ended = At(status, "state", "terminated");
+  const Json& last = ended.is_null() ? At(status, "lastState", "terminated") : ended;
+  view.running = !At(status, "state", "running").is_null();
+  if (view.running) return;
+  view.waiting_reason = Text(At(status, "state", "waiting", "reason"));
+  view.out_of_memory = At(last, "reason") == "OOMKilled";
+  for (const Json* source : {&last, &At(status, "state", "waiting")}) {
+    if (view.message.empty()) view.message = Text(At(*source, "message"));
+  }
+}
+
+}  // namespace
+
+NodeView ReadNode(const Json& node) {
+  const Json& annotations = At(node, "metadata", "annotations");
+  NodeView view{
+      .name = kube::NameOf(node),
+      .uid = kube::UidOf(node),
+      .boot_id = Text(At(node, "status", "nodeInfo", "bootID")),
+      .owned_labels = Split(Text(At(annotations, kOwnedLabelsAnnotation)), ","),
+      .nfd_labels = ClaimedByNfd(annotations),
+      .discovered = FromJson<Discovered>(ParseJson(Text(At(annotations, kDiscoveredAnnotation))).value_or(Json())),
+      .ready = At(kube::ConditionOf(node, "Ready"), "status") == "True",
+      .gpus_allocatable = Text(At(node, "status", "allocatable", api::kGpuResource), "0") != "0",
+      .gpu_ready = FromJson<api::Condition>(kube::ConditionOf(node, api::kNodeCondition)),
+  };
+  view.taints = Items(At(node, "spec", "taints"));  // Assigned, not constructed, to get memory of its own.
+  for (const auto& [key, value] : Members(At(node, "metadata", "labels"))) {
+    const std::string_view name = key;
+    if (!name.starts_with(gpu::kNfdPrefix) || gpu::IsDiscoveryLabel(name)) view.labels.emplace(name, Text(value));
+  }
+  return view;
+}
+
+PodView ReadPod(const Json& pod) {
+  const Json& scheduled = kube::ConditionOf(pod, "PodScheduled");
+  PodView view{
+      .name = kube::NameOf(pod),
+      .uid = kube::UidOf(pod),
+      .role = Text(At(pod, "metadata", "labels", kRoleLabel)),
+      .node = Text(At(pod, "spec", "nodeName"), PinnedNode(At(pod, "spec"))),
+      .purpose = Text(At(pod, "metadata", "annotations", kPurposeAnnotation)),
+      .image = Text(At(pod, "metadata", "annotations", kImageAnnotation)),
+      .phase = Text(At(pod, "status", "phase")),
+      .created = ParseTime(Text(At(pod, "metadata", "creationTimestamp"))).value_or(WallTime()),
+      .deleting = !At(pod, "metadata", "deletionTimestamp").is_null(),
+      .unschedulable = At(scheduled, "reason") == "Unschedulable",
+      .message = Text(At(pod, "status", "message"), Text(At(scheduled, "message"))),
+  };
+  for (const Json& status : Items(At(pod, "status", "containerStatuses"))) {
+    if (Text(At(status, "name")) == view.role) ReadContainer(status, view);  // Others are injected sidecars.
+  }
+  return view;
+}
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "api/condition.h"
+#include "base/clock.h"
+#include "base/json.h"
+
+// The few fields of Nodes and Pods that the operator keeps.
+namespace greenlight::fleet {
+
+inline constexpr char kOwnedLabelsAnnotation[] = "greenlight.gpu/labels";
+inline constexpr char kDiscoveredAnnotation[] = "greenlight.gpu/discovered";
+inline constexpr char kPurposeAnnotation[] = "greenlight.gpu/for";
+// Webhooks rewrite a pod's image to use a mirror, so the setting that it was made from is kept apart.
+inline constexpr char kImageAnnotation[] = "greenlight.gpu/image";
+inline constexpr char kRoleLabel[] = "greenlight.gpu/role";
+
+// What a scout found in one boot.
+struct Discovered {
+  std::string boot_id;
+  StringMap labels;
+
+  static void Fields(auto& self, auto field) {
+    field("bootID", self.boot_id);
+    field("labels", self.labels);
+  }
+  bool operator==(const Discovered&) const = default;
+};
+
+struct NodeView {
+  std::string name;
+  std::string uid;
+  std::string boot_id;
+  StringMap labels;      // Without the many of Node Feature Discovery that we never look at.
+  Strings owned_labels;  // Those that we set, and so may remove.
+  Strings nfd_labels;    // Those of ours that Node Feature Discovery says are its own.
+  Discovered discovered;
+  JsonArray taints;
+  bool ready = false;
+  bool gpus_allocatable = false;
+  api::Condition gpu_ready;
+
+  bool operator==(const NodeView&) const = default;
+};
+
+struct PodView {
+  std::string name;
+  std::string uid;
+  std::string role;     // agent, scout or proof
+  std::string node;     // Where it is, or is meant to go.
+  std::string purpose;  // The boot or the proof key that it was made for.
+  std::string image;
+  std::string phase;
+  WallTime created;
+  bool deleting = false;
+  bool running = false;
+  bool unschedulable = false;
+  bool out_of_memory = false;
+  std::string waiting_reason;
+  std::string message;  // Why it waits or failed, or its termination message.
+
+  bool operator==(const PodView&) const = default;
+};
+
+NodeView ReadNode(const Json& node);
+PodView ReadPod(const Json& pod);
+
+}  // namespace greenlight::fleet

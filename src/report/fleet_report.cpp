@@ -1,0 +1,78 @@
+#include "report/fleet_report.h"
+
+#include "api/names.h"
+#include "base/json_fields.h"
+
+namespace greenlight::report {
+namespace {
+
+void AddPolicy(const JsonArray& policies, FleetReport& report) {
+  const auto* const policy =
+      std::ranges::find_if(policies, [](const Json& each) { return At(each, "status", "state") != "ignored"; });
+  if (policy == policies.end()) {
+    report.findings.push_back({.reason = reason::kNoClusterPolicy,
+                               .cause = "the cluster has no ClusterPolicy",
+                               .fix = "install the chart, or create a ClusterPolicy"});
+    return;
+  }
+  report.policy = kube::NameOf(*policy);
+  report.state = Text(At(*policy, "status", "state"));
+  report.message = Text(At(kube::ConditionOf(*policy, report.state == "ready" ? "Ready" : "Error"), "message"),
+                        "the operator has not looked at it yet; is its pod running?");
+  report.ignored_settings = Split(Text(At(kube::ConditionOf(*policy, api::kIgnoredCondition), "message")), ",");
+}
+
+// The node's condition has the last word, since it also knows when the agent is away and its status is stale.
+void AddNode(const Json& node, const api::GpuNodeStatus& status, FleetReport& report, Findings& lesser) {
+  const auto condition = FromJson<api::Condition>(kube::ConditionOf(node, api::kNodeCondition));
+  const std::string name = kube::NameOf(node);
+  report.nodes.push_back({name, condition.IsTrue(), condition.type.empty() ? reason::kNodeNotManaged : condition.reason,
+                          status.gpu_count,
+                          ParseInt(Text(At(node, "status", "allocatable", api::kGpuResource))).value_or(0),
+                          status.model, status.driver.version});
+  Findings findings = status.findings;
+  if (condition.status == "False" && (findings.empty() || findings.front().reason != condition.reason)) {
+    findings = {FromSummary(condition.reason, condition.message)};
+  }
+  for (Finding& finding : findings) {
+    finding.node = name;
+    (finding.reason == condition.reason ? report.findings : lesser).push_back(finding);
+  }
+}
+
+}  // namespace
+
+FleetReport BuildFleetReport(const JsonArray& policies, const JsonArray& gpu_nodes, const JsonArray& nodes) {
+  FleetReport report;
+  AddPolicy(policies, report);
+  std::map<std::string, api::GpuNodeStatus> statuses;
+  for (const Json& object : gpu_nodes) statuses[kube::NameOf(object)] = api::ReadGpuNode(object).status;
+  Findings lesser;
+  for (const Json& node : nodes) AddNode(node, statuses[kube::NameOf(node)], report, lesser);
+  report.findings.insert(report.findings.end(), lesser.begin(), lesser.end());
+  return report;
+}
+
+std::string Render(const FleetReport& report, Style style) {
+  std::string text;
+  if (!report.policy.empty()) {
+    text +=
+        Format("ClusterPolicy {}: {}\n", report.policy, report.state.empty() ? "no status" : Printable(report.state));
+  }
+  for (const std::string& line : Split(report.message, "\n")) {
+    const auto told_below = [&](const Finding& finding) { return line.starts_with(finding.reason + " on "); };
+    if (std::ranges::none_of(report.findings, told_below)) text += Format("  {}\n", Printable(line));
+  }
+  if (!report.ignored_settings.empty())
+    text += Format("  Not acted on: {}\n", Printable(JoinSome(report.ignored_settings, 8)));
+
+  std::vector<Strings> rows = {{"NODE", "READY", "GPUS", "MODEL", "DRIVER", "REASON"}};
+  for (const NodeRow& node : report.nodes) {
+    rows.push_back({node.name, node.ready ? "yes" : "no", Format("{}/{}", node.allocatable, node.gpus), node.model,
+                    node.driver, node.ready ? "" : node.reason});
+  }
+  if (!report.nodes.empty()) text += "\n" + Table(rows);
+  return text + Explain(report.findings, style);
+}
+
+}  // namespace greenlight::report

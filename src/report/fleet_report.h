@@ -1,0 +1,52 @@
+#pragma once
+
+#include "api/gpu_node.h"
+#include "report/terminal.h"
+
+// `greenlight status`.
+namespace greenlight::report {
+
+struct NodeRow {
+  std::string name;
+  bool ready = false;
+  std::string reason;
+  int gpus = 0;
+  std::int64_t allocatable = 0;
+  std::string model;
+  std::string driver;
+
+  static void Fields(auto& self, auto field) {
+    field("name", self.name);
+    field("ready", self.ready);
+    field("reason", self.reason);
+    field("gpus", self.gpus);
+    field("allocatable", self.allocatable);
+    field("model", self.model);
+    field("driver", self.driver);
+  }
+};
+
+struct FleetReport {
+  std::string policy;
+  std::string state;
+  std::string message;
+  Strings ignored_settings;
+  std::vector<NodeRow> nodes;
+  Findings findings;  // What blocks a node comes first.
+
+  [[nodiscard]] bool IsWell() const { return state == "ready" && !HasError(findings); }
+
+  static void Fields(auto& self, auto field) {
+    field("policy", self.policy);
+    field("state", self.state);
+    field("message", self.message);
+    field("ignoredSettings", self.ignored_settings);
+    field("nodes", self.nodes);
+    field("findings", self.findings);
+  }
+};
+
+FleetReport BuildFleetReport(const JsonArray& policies, const JsonArray& gpu_nodes, const JsonArray& nodes);
+std::string Render(const FleetReport& report, Style style);
+
+}  // namespace greenlight::report
