@@ -1,0 +1,29 @@
+# Simulated GPUs, in build/sim/dist/. No product program links to any of this.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/dist)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/dist)
+set(CMAKE_SKIP_RPATH ON)
+
+add_library(sim_machine STATIC machine.cpp)
+target_include_directories(sim_machine PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(sim_machine PUBLIC host cuda_headers)
+
+# Like NVIDIA's, these need nothing but glibc.
+function(driver_library target soname)
+  add_library(${target} MODULE ${ARGN})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${target})
+  target_link_libraries(${target} PRIVATE sim_machine ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE -s -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,-soname,${soname})
+endfunction()
+driver_library(sim-nvml libnvidia-ml.so.1 nvml.cpp nvml_recent.cpp kernel.cpp)
+driver_library(sim-nvml-old libnvidia-ml.so.1 nvml.cpp kernel.cpp)
+driver_library(sim-cuda libcuda.so.1 cuda.cpp kernel.cpp)
+driver_library(sim-ptx libnvidia-ptxjitcompiler.so.1 ptx.cpp)
+
+add_executable(sim-smi smi.cpp)
+target_link_libraries(sim-smi PRIVATE sim_machine ${CMAKE_DL_LIBS} -s -static-libstdc++ -static-libgcc)
+
+add_executable(greenlight-sim main.cpp layout.cpp)
+target_compile_definitions(greenlight-sim PRIVATE LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
+target_link_libraries(greenlight-sim PRIVATE sim_machine)
+
+add_custom_target(simulator DEPENDS greenlight-sim sim-nvml sim-nvml-old sim-cuda sim-ptx sim-smi)

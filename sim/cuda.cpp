@@ -1,0 +1,189 @@
+// The simulated libcuda.so.1: as much of the driver API as running a kernel takes, for one thread.
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+#include <dlfcn.h>
+
+#include <bit>
+#include <cstring>
+#include <list>
+
+#include "base/process.h"
+#include "sim/kernel.h"
+#include "sim/ptx.h"
+
+struct CUctx_st {
+  greenlight::sim::Gpu gpu;
+  std::list<std::vector<char>> memory;
+  CUresult launch_error = CUDA_SUCCESS;  // Launches are asynchronous, so it shows at the next synchronisation.
+};
+struct CUmod_st {
+  std::string ptx;
+};
+struct CUfunc_st {
+  CUmodule module;
+  std::string name;
+};
+
+namespace greenlight::sim {
+namespace {
+
+struct Session {
+  bool started = false;
+  std::vector<CUctx_st> contexts;  // One for each device.
+  CUcontext current = nullptr;
+  std::list<CUmod_st> modules;
+  std::list<CUfunc_st> functions;
+};
+
+Session& TheSession() {
+  static Session session;
+  return session;
+}
+
+CUresult CheckDevice(CUdevice device) {
+  if (!TheSession().started) return CUDA_ERROR_NOT_INITIALIZED;
+  return device >= 0 && device < std::ssize(TheSession().contexts) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+bool IsAllocated(std::uint64_t address, size_t size) {
+  return std::ranges::any_of(TheSession().current->memory, [&](const std::vector<char>& block) {
+    const auto start = std::bit_cast<std::uint64_t>(block.data());
+    return address >= start && address + size <= start + block.size();
+  });
+}
+
+CUresult Copy(void* to, const void* from, size_t size, CUdeviceptr on_device) {
+  if (TheSession().current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if (!IsAllocated(on_device, size)) return CUDA_ERROR_INVALID_VALUE;
+  std::memcpy(to, from, size);
+  return CUDA_SUCCESS;
+}
+
+CUresult RunPtx(const SimLaunch& launch) {
+  if (TheSession().current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  void* jit = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);  // By bare name, as the real one does.
+  if (jit == nullptr) return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
+  constexpr CUresult kResults[] = {CUDA_SUCCESS, CUDA_ERROR_INVALID_PTX, CUDA_ERROR_NOT_FOUND,
+                                   CUDA_ERROR_ILLEGAL_ADDRESS};
+  return kResults[static_cast<size_t>(reinterpret_cast<decltype(&SimRunPtx)>(dlsym(jit, "SimRunPtx"))(&launch))];
+}
+
+CUresult DescribeError(CUresult error, const char** out, bool as_name) {
+  static const std::map<CUresult, std::pair<const char*, const char*>> kTexts = {
+      {CUDA_ERROR_INVALID_VALUE, {"CUDA_ERROR_INVALID_VALUE", "invalid argument"}},
+      {CUDA_ERROR_NO_DEVICE, {"CUDA_ERROR_NO_DEVICE", "no CUDA-capable device is detected"}},
+      {CUDA_ERROR_INVALID_CONTEXT, {"CUDA_ERROR_INVALID_CONTEXT", "invalid device context"}},
+      {CUDA_ERROR_INVALID_PTX, {"CUDA_ERROR_INVALID_PTX", "a PTX JIT compilation failed"}},
+      {CUDA_ERROR_JIT_COMPILER_NOT_FOUND, {"CUDA_ERROR_JIT_COMPILER_NOT_FOUND", "PTX JIT compiler library not found"}},
+      {CUDA_ERROR_ILLEGAL_ADDRESS, {"CUDA_ERROR_ILLEGAL_ADDRESS", "an illegal memory access was encountered"}},
+      {CUDA_ERROR_SYSTEM_NOT_READY, {"CUDA_ERROR_SYSTEM_NOT_READY", "system not yet initialized"}},
+      {CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, {"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH", "unsupported driver combination"}},
+      {CUDA_ERROR_UNKNOWN, {"CUDA_ERROR_UNKNOWN", "unknown error"}},
+  };
+  const auto found = kTexts.find(error);
+  *out = nullptr;
+  if (found == kTexts.end()) return CUDA_ERROR_INVALID_VALUE;
+  *out = as_name ? found->second.first : found->second.second;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+}  // namespace greenlight::sim
+
+using namespace greenlight;
+using namespace greenlight::sim;
+
+CUresult cuGetErrorName(CUresult error, const char** name) { return DescribeError(error, name, true); }
+CUresult cuGetErrorString(CUresult error, const char** text) { return DescribeError(error, text, false); }
+
+CUresult cuInit(unsigned flags) {
+  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  if (TheSession().started) return CUDA_SUCCESS;
+  const Machine machine = CurrentMachine();
+  if (machine.module_version.empty() || !CanOpen("nvidiactl", kMajor, 255)) return CUDA_ERROR_NO_DEVICE;
+  if (machine.module_version != machine.files_version) return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
+  if (!machine.uvm_loaded || !CanOpen("nvidia-uvm", kUvmMajor, 0)) return CUDA_ERROR_UNKNOWN;
+  if (machine.Has("fabric-down")) return CUDA_ERROR_SYSTEM_NOT_READY;
+  const Strings chosen = Split(GetEnv("CUDA_VISIBLE_DEVICES"), ",");
+  for (const Gpu& gpu : ReachableGpus(machine)) {
+    if (machine.Has("lost", gpu) || machine.Has("mig", gpu)) continue;
+    if (chosen.empty() || Contains(chosen, gpu.uuid)) TheSession().contexts.push_back({gpu});
+  }
+  TheSession().started = !TheSession().contexts.empty();
+  return TheSession().started ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = static_cast<int>(TheSession().contexts.size());
+  return CheckDevice(0);
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return CheckDevice(ordinal);
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
+  if (length < 1) return CUDA_ERROR_INVALID_VALUE;
+  name[CurrentMachine().profile().model.copy(name, length - 1)] = '\0';
+  return CheckDevice(device);
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  if (CheckDevice(device) == CUDA_SUCCESS) *context = &TheSession().contexts[device];
+  return CheckDevice(device);
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  if (CheckDevice(device) == CUDA_SUCCESS) TheSession().contexts[device].memory.clear();
+  return CheckDevice(device);
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  TheSession().current = context;
+  return CheckDevice(0);
+}
+
+CUresult cuCtxSynchronize() {
+  return TheSession().current == nullptr ? CUDA_ERROR_INVALID_CONTEXT : TheSession().current->launch_error;
+}
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  *module = &TheSession().modules.emplace_back(CUmod_st{static_cast<const char*>(image)});
+  return RunPtx({.ptx = (*module)->ptx.c_str()});
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  *function = &TheSession().functions.emplace_back(CUfunc_st{module, name});
+  return RunPtx({.ptx = module->ptx.c_str(), .entry = name});
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t size) {
+  if (TheSession().current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  *address = std::bit_cast<CUdeviceptr>(TheSession().current->memory.emplace_back(size).data());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void* from, size_t size) {
+  return Copy(std::bit_cast<void*>(to), from, size, to);
+}
+
+CUresult cuMemcpyDtoH_v2(void* to, CUdeviceptr from, size_t size) {
+  const CUresult result = Copy(to, std::bit_cast<void*>(from), size, from);
+  if (result == CUDA_SUCCESS && size > 0 && CurrentMachine().Has("bad-memory", TheSession().current->gpu)) {
+    static_cast<unsigned char*>(to)[size / 2] ^= 1U;
+  }
+  return result;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned /*shared_bytes*/, CUstream /*stream*/,
+                        void** parameters, void** /*extra*/) {
+  if (TheSession().current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if (grid_x == 0 || block_x == 0 || block_x > 1024 || grid_y * grid_z * block_y * block_z != 1)
+    return CUDA_ERROR_INVALID_VALUE;
+  TheSession().current->launch_error =
+      RunPtx({function->module->ptx.c_str(), function->name.c_str(), grid_x, block_x, parameters, IsAllocated});
+  return CUDA_SUCCESS;
+}

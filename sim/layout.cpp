@@ -1,0 +1,169 @@
+#include "sim/layout.h"
+
+#include <fcntl.h>
+#include <sys/sysmacros.h>
+
+#include <filesystem>
+
+#include "base/file.h"
+#include "sim/kernel.h"
+
+namespace greenlight::sim {
+namespace {
+
+constexpr char kMachineFile[] = "/var/lib/greenlight-sim/machine";
+
+struct Layout {
+  std::string root;
+  std::string libraries;
+  std::string programs;
+};
+
+Result<Layout> LayoutOf(const Machine& machine) {
+  const std::string multiarch = "/usr/lib/" LIBRARY_ARCHITECTURE;
+  const std::map<std::string, Layout> layouts = {
+      {"ubuntu", {"", multiarch, "/usr/bin"}},
+      {"debian", {"", multiarch + "/nvidia/current", "/usr/lib/nvidia/current"}},
+      {"rhel", {"", "/usr/lib64", "/usr/bin"}},
+      {"talos", {"", "/usr/local/glibc/usr/lib", "/usr/local/bin"}},
+      {"flatcar", {"", "/opt/nvidia/current/usr/lib64", "/opt/bin"}},
+      {"elsewhere", {"", "/srv/driver", "/usr/bin"}},
+      {"gke", {"/home/kubernetes/bin/nvidia", "/lib64", "/bin"}},
+      {"container", {"/run/nvidia/driver", multiarch, "/usr/bin"}},
+  };
+  if (layouts.contains(machine.layout)) return layouts.at(machine.layout);
+  Strings names;
+  for (const auto& [name, layout] : layouts) names.push_back(name);
+  return Fail(ErrorKind::kInvalid, "there is no layout '{}'; the layouts are {}", machine.layout, Join(names, ", "));
+}
+
+std::string FirmwareFolder(const Layout& layout, const Machine& machine) {
+  return Format("{}/lib/firmware/nvidia/{}", layout.root, machine.files_version);
+}
+
+// For files that are mounted somewhere, and so must stay the same inode.
+Result<> WriteInPlace(const host::Host& host, const std::string& path, std::string_view content) {
+  TRY(host.MakeFolder(DirName(path)));
+  const Fd file(open(host.Locate(path).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
+  if (!file || !WriteAll(file.get(), content) || ftruncate(file.get(), std::ssize(content)) != 0)
+    return FailErrno("write", path);
+  return {};
+}
+
+void RemoveTree(const host::Host& host, const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(host.Locate(path), ignored);
+}
+
+Result<> ShowFunction(const host::Host& host, const Function& function, const std::string& driver, bool lost = false) {
+  const std::string folder = "/sys/bus/pci/devices/" + function.address;
+  const bool nvidia = !function.address.starts_with("0000:00:");
+  std::string config(256, lost ? '\xFF' : '\0');
+  if (!lost) config.replace(0, 2, nvidia ? "\xDE\x10" : "\x86\x80");
+  TRY(host.WriteFile(folder + "/class", Format("0x{:06x}\n", function.pci_class)));
+  TRY(host.WriteFile(folder + "/device", Format("0x{:04x}\n", function.device_id)));
+  TRY(host.WriteFile(folder + "/numa_node", function.address < "0000:50" ? "0\n" : "1\n"));
+  TRY(host.WriteFile(folder + "/config", config));
+  TRY(host.WriteFile(folder + "/vendor", nvidia ? "0x10de\n" : "0x8086\n"));
+  return driver.empty() ? host.Remove(folder + "/driver")
+                        : host.MakeLink(folder + "/driver", "../../drivers/" + driver);
+}
+
+std::string DriverOf(const Machine& machine, const Gpu& gpu) {
+  if (machine.Has("vfio", gpu)) return "vfio-pci";
+  if (!machine.module_version.empty()) return "nvidia";
+  return machine.Has("nouveau") ? "nouveau" : "";
+}
+
+Result<> ShowPci(const host::Host& host, const Machine& machine) {
+  const Profile& profile = machine.profile();
+  TRY(ShowFunction(host, {"0000:00:02.0", 0x3E92, 0x030000}, "i915"));  // Another vendor's graphics.
+  for (const Function& function : profile.others) TRY(ShowFunction(host, function, ""));
+  for (const Gpu& gpu : machine.Gpus()) {
+    TRY(ShowFunction(host, {gpu.address, profile.device_id, profile.pci_class}, DriverOf(machine, gpu),
+                     machine.Has("lost", gpu)));
+  }
+  return {};
+}
+
+Result<> ShowModule(const host::Host& host, const Machine& machine) {
+  const bool loaded = !machine.module_version.empty();
+  TRY(WriteInPlace(host, "/proc/devices",
+                   Format("Character devices:\n  1 mem\n  5 /dev/tty\n{}{}\nBlock devices:\n  7 loop\n",
+                          loaded ? Format("{0} nvidia\n{0} nvidia-modeset\n{0} nvidiactl\n", kMajor) : "",
+                          machine.uvm_loaded ? Format("{} nvidia-uvm\n", kUvmMajor) : "")));
+  if (!loaded) {
+    RemoveTree(host, "/sys/module/nvidia");
+    RemoveTree(host, "/proc/driver/nvidia");
+    return {};
+  }
+  for (const Gpu& gpu : machine.Gpus()) {
+    const std::string folder = "/proc/driver/nvidia/gpus/" + gpu.address;
+    if (machine.Has("vfio", gpu)) {
+      RemoveTree(host, folder);
+      continue;
+    }
+    TRY(host.WriteFile(folder + "/information",
+                       Format("Model: \t\t {}\nGPU UUID: \t {}\nBus Location: \t {}\nDevice Minor: \t {}\n",
+                              machine.profile().model, gpu.uuid, gpu.address, gpu.minor)));
+  }
+  TRY(host.WriteFile("/proc/driver/nvidia/params", "ModifyDeviceFiles: 1\nDeviceFileMode: 438\n"));
+  TRY(host.WriteFile(
+      "/proc/driver/nvidia/version",
+      Format("NVRM version: NVIDIA UNIX x86_64 Kernel Module  {}  (simulated)\n", machine.module_version)));
+  return host.WriteFile("/sys/module/nvidia/version", machine.module_version + "\n");
+}
+
+// Each simulated library's build name, by the stem of its installed one.
+StringMap Libraries(const Machine& machine) {
+  const bool old = machine.files_version < "450";
+  return {{"libnvidia-ml", old ? "sim-nvml-old.so" : "sim-nvml.so"},
+          {"libcuda", "sim-cuda.so"},
+          {"libnvidia-ptxjitcompiler", "sim-ptx.so"}};
+}
+
+}  // namespace
+
+Result<Machine> Load(const host::Host& host) { return Parse(TRY(host.ReadFile(kMachineFile))); }
+
+Result<> Save(const host::Host& host, const Machine& machine) {
+  TRY(host.WriteFile(kMachineFile, Write(machine)));
+  if (!machine.files_version.empty()) {
+    TRY(WriteInPlace(host, JoinPath(FirmwareFolder(TRY(LayoutOf(machine)), machine), kStateFile), Write(machine)));
+  }
+  TRY(ShowPci(host, machine));
+  return ShowModule(host, machine);
+}
+
+Result<> InstallDriver(const host::Host& host, const Machine& machine, const std::string& parts) {
+  const Layout layout = TRY(LayoutOf(machine));
+  TRY(Save(host, machine));
+  TRY(host.WriteFile(layout.root + layout.programs + "/nvidia-smi", TRY(ReadFile(parts + "/sim-smi")), 0755));
+  for (const auto& [stem, part] : Libraries(machine)) {
+    const std::string path = Format("{}{}/{}.so.", layout.root, layout.libraries, stem);
+    TRY(host.WriteFile(path + machine.files_version, TRY(ReadFile(JoinPath(parts, part)))));
+    TRY(host.MakeLink(path + "1", Format("{}.so.{}", stem, machine.files_version)));
+  }
+  return {};
+}
+
+Result<> RemoveDriver(const host::Host& host, const Machine& machine) {
+  if (machine.files_version.empty()) return {};
+  const Layout layout = TRY(LayoutOf(machine));
+  for (const auto& [stem, part] : Libraries(machine)) {
+    for (const std::string& path : host.Glob(Format("{}{}/{}.so.*", layout.root, layout.libraries, stem)))
+      TRY(host.Remove(path));
+  }
+  RemoveTree(host, FirmwareFolder(layout, machine));
+  return host.Remove(layout.root + layout.programs + "/nvidia-smi");
+}
+
+Result<> MakeDeviceNodes(const host::Host& host, const Machine& machine) {
+  for (const Gpu& gpu : machine.Gpus()) {
+    TRY(host.MakeCharDevice(Format("/dev/nvidia{}", gpu.minor), makedev(kMajor, gpu.minor), 0666));
+  }
+  TRY(host.MakeCharDevice("/dev/nvidiactl", makedev(kMajor, 255), 0666));
+  return host.MakeCharDevice("/dev/nvidia-uvm", makedev(kUvmMajor, 0), 0666);
+}
+
+}  // namespace greenlight::sim

@@ -1,0 +1,117 @@
+// Lays out a machine with simulated GPUs, and changes it while it runs. Under the name modprobe, it stands in for that.
+#include "base/file.h"
+#include "base/flags.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "sim/layout.h"
+
+namespace greenlight::sim {
+namespace {
+
+constexpr char kUsage[] = R"(usage: greenlight-sim [--root FOLDER] COMMAND
+
+  profiles                the names of the hardware profiles
+  create PROFILE SERIAL   hardware with no driver
+  install-driver [--version V] [--layout L]
+                          the driver's files; a loaded module stays as it is
+  remove-driver           the files go, and the module is unloaded
+  boot                    the module is loaded, but not nvidia-uvm, and no device node is made
+  use                     as after a first CUDA program: both modules and the device nodes
+  fault NAME on|off       fabric-down, nouveau, unsigned; for GPU N: lost:N, bad-memory:N, mig:N, vfio:N
+)";
+
+Result<> Modprobe(const std::string& name, Machine& machine) {
+  if (machine.files_version.empty() || (name != "nvidia" && name != "nvidia-uvm")) {
+    return Fail(ErrorKind::kNotFound, "FATAL: Module {} not found", name);
+  }
+  if (machine.Has("unsigned"))
+    return Fail(ErrorKind::kDenied, "ERROR: could not insert '{}': Key was rejected by service", name);
+  if (machine.Has("nouveau")) return Fail(ErrorKind::kOther, "ERROR: could not insert '{}': No such device", name);
+  if (machine.module_version.empty()) machine.module_version = machine.files_version;
+  machine.uvm_loaded |= name == "nvidia-uvm";
+  return {};
+}
+
+Result<> SetFault(const std::string& fault, const std::string& state, Machine& machine) {
+  Strings known = {"fabric-down", "nouveau", "unsigned"};
+  for (const Gpu& gpu : machine.Gpus()) {
+    for (const char* name : {"lost", "bad-memory", "mig", "vfio"}) known.push_back(Format("{}:{}", name, gpu.index));
+  }
+  if (!Contains(known, fault) || (state != "on" && state != "off")) {
+    return Fail(ErrorKind::kInvalid, "a fault is one of {}, and on or off", Join(known, ", "));
+  }
+  std::erase(machine.faults, fault);
+  if (state == "on") machine.faults.push_back(fault);
+  return {};
+}
+
+// As a package manager would.
+Result<> UpdateLoaderCache(const host::Host& host) {
+  if (host.root().empty()) TRY(OutputOf({.arguments = {"/sbin/ldconfig"}}));
+  return {};
+}
+
+Result<> Change(const host::Host& host, const Flags& flags, Machine& machine) {
+  const Strings& words = flags.words;
+  if (words == Strings{"install-driver"}) {
+    TRY(RemoveDriver(host, machine));
+    machine.files_version = flags.Get("version", "570.86.15");
+    machine.layout = flags.Get("layout", "ubuntu");
+    TRY(InstallDriver(host, machine, std::string(DirName(OwnPath()))));
+    return UpdateLoaderCache(host);
+  }
+  if (words == Strings{"remove-driver"}) {
+    TRY(RemoveDriver(host, machine));
+    machine = {.profile_name = machine.profile_name, .serial = machine.serial, .faults = machine.faults};
+    TRY(Save(host, machine));
+    return UpdateLoaderCache(host);
+  }
+  if (words == Strings{"boot"}) {
+    machine.module_version.clear();
+    machine.uvm_loaded = false;
+    std::ignore = Modprobe("nvidia", machine);  // udev tries, and does not mind failing.
+  } else if (words == Strings{"use"}) {
+    TRY(Modprobe("nvidia-uvm", machine));
+    TRY(MakeDeviceNodes(host, machine));
+  } else if (words.size() == 2 && words[0] == "modprobe") {
+    TRY(Modprobe(words[1], machine));
+  } else if (words.size() == 3 && words[0] == "fault") {
+    TRY(SetFault(words[1], words[2], machine));
+  } else {
+    Print(kUsage);
+    return Fail(ErrorKind::kInvalid, "there is no command '{}'", Join(words, " "));
+  }
+  return Save(host, machine);
+}
+
+Result<> Main(std::string_view name, Strings arguments) {
+  if (name == "modprobe") arguments.insert(arguments.begin(), "modprobe");
+  const Flags flags = TRY(ParseFlags(arguments, {"root", "version", "layout"}));
+  if (flags.words.empty()) {
+    Print(kUsage);
+    return {};
+  }
+  if (flags.words == Strings{"profiles"}) {
+    for (const Profile& profile : Profiles()) Print(profile.name + "\n");
+    return {};
+  }
+  const host::Host host(TRY(RealPath(flags.Get("root", "/"))));
+  if (host.root().empty() && !OwnPath().starts_with("/opt/greenlight-sim/")) {
+    return Fail(ErrorKind::kDenied, "this is not a lab node; name a folder with --root");
+  }
+  if (flags.words.size() == 3 && flags.words[0] == "create") {
+    const Machine machine{.profile_name = flags.words[1], .serial = flags.words[2]};
+    if (machine.profile().name != machine.profile_name)
+      return Fail(ErrorKind::kInvalid, "there is no profile '{}'", machine.profile_name);
+    return Save(host, machine);
+  }
+  Machine machine = TRY(Load(host));
+  return Change(host, flags, machine);
+}
+
+}  // namespace
+}  // namespace greenlight::sim
+
+int main(int argc, char** argv) {
+  return greenlight::ExitStatus(greenlight::sim::Main(greenlight::BaseName(argv[0]), {argv + 1, argv + argc}));
+}
