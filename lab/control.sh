@@ -19,7 +19,8 @@ boot_control() {
   until [[ -e $log/ready ]]; do sleep 0.1; done
   keep "$log" "$KUBE_BIN/kube-controller-manager" --kubeconfig="$PKI/controller-manager/kubeconfig" \
     --secure-port=0 --leader-elect=false --use-service-account-credentials \
-    --root-ca-file="$PKI/ca.crt" --flex-volume-plugin-dir="$log/flex"
+    --root-ca-file="$PKI/ca.crt" --flex-volume-plugin-dir="$log/flex" \
+    --node-monitor-grace-period=1h --node-startup-grace-period=1h # some tests' nodes have no kubelet
   keep "$log" "$KUBE_BIN/kube-scheduler" --kubeconfig="$PKI/scheduler/kubeconfig" --secure-port=0 --leader-elect=false
   wait
 }

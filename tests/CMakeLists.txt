@@ -1,0 +1,18 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(test_support STATIC support/fixture.cpp)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC host GTest::gmock GTest::gtest_main)
+# Unoptimised tests compile in half the time.
+target_compile_options(test_support PUBLIC -O0)
+
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*_test.cpp programs/*_test.cpp)
+add_executable(unit-tests ${unit_tests})
+target_link_libraries(unit-tests PRIVATE test_support fleet report)
+
+# These need an API server, which tests/e2e/suites/kube.sh gives them.
+file(GLOB kube_tests CONFIGURE_DEPENDS kube/*.cpp)
+add_executable(kube-tests ${kube_tests})
+target_link_libraries(kube-tests PRIVATE test_support kube)
+
+add_custom_target(tests DEPENDS unit-tests kube-tests)

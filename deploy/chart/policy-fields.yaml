@@ -1,16 +1,16 @@
 # Where each value of NVIDIA's chart goes. Any other is named in the policy's status as not acted on.
 
-# The ClusterPolicy's spec before any value. The empty sections are those that NVIDIA's CRD requires.
+# The ClusterPolicy's spec before any value. NVIDIA's CRD requires all but the last of these sections.
 defaults:
-  operator: {}
-  daemonsets: {}
-  driver: {}
-  toolkit: {}
-  devicePlugin: {}
-  gfd: {}
+  operator: {runtimeClass: nvidia}
+  daemonsets: {priorityClassName: system-node-critical}
+  driver: {enabled: true}
+  toolkit: {enabled: true}
+  devicePlugin: {enabled: true}
+  gfd: {enabled: true}
   dcgm: {enabled: false}
-  dcgmExporter: {}
-  nodeStatusExporter: {}
+  dcgmExporter: {enabled: true}
+  nodeStatusExporter: {enabled: false}
   mig: {strategy: single}
 
 # Into the ClusterPolicy: these fields of each of these sections...

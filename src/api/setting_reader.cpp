@@ -5,18 +5,31 @@
 namespace greenlight::api {
 namespace {
 
-std::string AsText(const Json& value) { return value.is_null() ? "" : Text(value, Serialize(value)); }
-
 std::string EnvPath(std::string_view list, const Json& variable) {
   return Format("{}[{}]", list, Text(At(variable, "name")));
 }
 
 }  // namespace
 
-const Json& SettingReader::Find(std::string_view path) const {
-  const Json* value = &settings_;
-  for (const std::string& key : Split(path, ".")) value = &Member(*value, key);
-  return *value;
+const Json& SettingReader::Find(std::string_view path) {
+  const size_t dot = path.rfind('.');
+  if (dot == std::string_view::npos) return Member(settings_, path);
+  const Json& parent = Find(path.substr(0, dot));
+  if (!parent.is_null() && !parent.is_object()) Reject(path.substr(0, dot), "it must be a map");
+  return Member(parent, path.substr(dot + 1));
+}
+
+const JsonArray& SettingReader::FindList(std::string_view path) {
+  const Json& list = Find(path);
+  // People write {} for "none" where [] is meant.
+  if (!list.is_null() && list != JsonObject() && (!list.is_array() || Contains(Items(list), nullptr)))
+    Reject(path, "it must be a list");
+  return Items(list);
+}
+
+const JsonArray& SettingReader::TakeList(std::string_view path) {
+  read_.emplace(path);
+  return FindList(path);
 }
 
 const Json& SettingReader::Take(std::string_view path) {
@@ -24,17 +37,18 @@ const Json& SettingReader::Take(std::string_view path) {
   return Find(path);
 }
 
-void SettingReader::Read(std::string_view path, bool& value) {
-  const Json& setting = Take(path);
-  if (!setting.is_null() && !setting.is_bool()) Reject(path, Format("{} is not true or false", Serialize(setting)));
-  value = Flag(setting, value);
+void SettingReader::Read(std::string_view path, bool& value) { CheckBool(path, Spelling(Take(path)), value); }
+
+void SettingReader::CheckBool(std::string_view path, const std::string& text, bool& value) {
+  if (!text.empty() && !ParseBool(text)) Reject(path, Format("'{}' is not true or false", text));
+  value = ParseBool(text).value_or(value);
 }
 
 void SettingReader::Read(std::string_view path, std::string& value) {
   const Json& setting = Take(path);
   if (setting.is_structured()) {
     Reject(path, "it must be text");
-  } else if (const std::string text(Trim(AsText(setting))); !text.empty()) {
+  } else if (const std::string text(Trim(Spelling(setting))); !text.empty()) {
     value = text;
   }
 }
@@ -42,7 +56,7 @@ void SettingReader::Read(std::string_view path, std::string& value) {
 void SettingReader::Read(std::string_view path, StringMap& value) {
   const Json& setting = Take(path);
   if (!setting.is_null() && !setting.is_object()) Reject(path, "it must be a map");
-  for (const auto& [key, item] : Members(setting)) value[key] = AsText(item);
+  for (const auto& [key, item] : Members(setting)) value[key] = Spelling(item);
 }
 
 void SettingReader::ReadChoice(std::string_view path, std::string& value, const Strings& choices) {
@@ -69,12 +83,11 @@ void SettingReader::CheckPath(std::string_view path, const std::string& text, st
   }
 }
 
-std::vector<std::pair<std::string, std::string>> SettingReader::FindEnv(std::string_view path,
-                                                                        const Strings& names) const {
+std::vector<std::pair<std::string, std::string>> SettingReader::FindEnv(std::string_view path, const Strings& names) {
   std::vector<std::pair<std::string, std::string>> found;
-  for (const Json& variable : Items(Find(path))) {
+  for (const Json& variable : FindList(path)) {
     if (Contains(names, Text(At(variable, "name")))) {
-      found.emplace_back(EnvPath(path, variable), Trim(AsText(At(variable, "value"))));
+      found.emplace_back(EnvPath(path, variable), Trim(Spelling(At(variable, "value"))));
     }
   }
   return found;
@@ -83,8 +96,7 @@ std::vector<std::pair<std::string, std::string>> SettingReader::FindEnv(std::str
 void SettingReader::ReadEnv(std::string_view path, const Strings& names, bool& value) {
   for (const auto& [where, text] : FindEnv(path, names)) {
     read_.insert(where);
-    if (!text.empty() && !ParseBool(text)) Reject(where, Format("'{}' is not true or false", text));
-    value = ParseBool(text).value_or(value);
+    CheckBool(where, text, value);
   }
 }
 
@@ -102,7 +114,8 @@ void SettingReader::AcceptEnv(std::string_view path, const std::string& name, st
 }
 
 void SettingReader::Reject(std::string_view path, std::string_view problem) {
-  problems_.push_back(Format("{}: {}", path, problem));
+  if (std::string line = Format("{}: {}", path, problem); !Contains(problems_, line))
+    problems_.push_back(std::move(line));
 }
 
 Strings SettingReader::Unread() const {

@@ -14,6 +14,7 @@ class SettingReader {
 
   // The setting as it is, with all that is below it.
   const Json& Take(std::string_view path);
+  const JsonArray& TakeList(std::string_view path);
   void Read(std::string_view path, bool& value);
   void Read(std::string_view path, std::string& value);
   void Read(std::string_view path, StringMap& value);
@@ -35,9 +36,11 @@ class SettingReader {
   [[nodiscard]] Strings Unread() const;
 
  private:
-  [[nodiscard]] const Json& Find(std::string_view path) const;
+  const Json& Find(std::string_view path);
+  const JsonArray& FindList(std::string_view path);
+  void CheckBool(std::string_view path, const std::string& text, bool& value);
   // Each matching variable, as its own path and its value.
-  std::vector<std::pair<std::string, std::string>> FindEnv(std::string_view path, const Strings& names) const;
+  std::vector<std::pair<std::string, std::string>> FindEnv(std::string_view path, const Strings& names);
   void CheckPath(std::string_view path, const std::string& text, std::string& value);
   void CollectUnread(const Json& value, const std::string& path, Strings& out) const;
 

@@ -16,7 +16,7 @@ void ReadOwn(SettingReader& reader, OwnSettings& own) {
   reader.Read("greenlight.image", own.image);
   if (own.image.empty()) reader.Reject("greenlight.image", "it must name the image that you built and pushed");
   reader.ReadChoice("greenlight.imagePullPolicy", own.image_pull_policy, {"Always", "IfNotPresent", "Never"});
-  for (const Json& secret : Items(reader.Take("greenlight.imagePullSecrets"))) {
+  for (const Json& secret : reader.TakeList("greenlight.imagePullSecrets")) {
     own.image_pull_secrets.push_back(Text(At(secret, "name"), Text(secret)));
   }
   own.agent_resources = reader.Take("greenlight.agent.resources");
@@ -71,7 +71,7 @@ void ReadPods(SettingReader& reader, PodShape& pods) {
   reader.ReadChoice("daemonsets.updateStrategy", pods.update_strategy, {"RollingUpdate", "OnDelete"});
   ReadBudget(reader, "daemonsets.rollingUpdate.maxUnavailable", pods.max_unavailable);
   pods.security_context = reader.Take("daemonsets.podSecurityContext");
-  pods.tolerations = Items(reader.Take("daemonsets.tolerations"));
+  pods.tolerations = reader.TakeList("daemonsets.tolerations");
   if (pods.tolerations.empty()) {
     pods.tolerations.emplace_back(JsonObject{{"key", kGpuResource}, {"operator", "Exists"}, {"effect", "NoSchedule"}});
   }

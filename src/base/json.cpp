@@ -77,6 +77,10 @@ std::string Text(const Json& value, std::string_view fallback) {
   return std::string(value.is_string() ? std::string_view(value.get_string()) : fallback);
 }
 
+std::string Spelling(const Json& value) {
+  return value.is_null() || value.is_string() ? Text(value) : Serialize(value);
+}
+
 std::int64_t Number(const Json& value, std::int64_t fallback) {
   return value.is_int64() ? value.get_int64() : fallback;
 }

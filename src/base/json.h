@@ -31,6 +31,8 @@ const Json& At(const Json& value, const Keys&... keys) {
   return *place;
 }
 std::string Text(const Json& value, std::string_view fallback = "");
+// Text that a person wrote, even where YAML has taken it for a number or a boolean.
+std::string Spelling(const Json& value);
 std::int64_t Number(const Json& value, std::int64_t fallback = 0);
 bool Flag(const Json& value, bool fallback = false);
 const JsonArray& Items(const Json& value);

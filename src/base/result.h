@@ -21,6 +21,7 @@ enum class ErrorKind : std::uint8_t {
   kTimeout,      // A deadline passed.
   kUnavailable,  // Nobody answers, or the answer is "later".
   kUnsupported,  // The other side lacks the call.
+  kStopped,      // We are shutting down.
 };
 
 struct Error {

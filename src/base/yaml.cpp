@@ -8,8 +8,9 @@ namespace {
 Json ConvertScalar(const YAML::Node& node) {
   const std::string& text = node.Scalar();
   if (node.Tag() != "?") return Json(text);  // Quoted, so text whatever it looks like.
-  if (bool flag = false; YAML::convert<bool>::decode(node, flag)) return Json(flag);
-  if (const auto number = ParseInt(text)) return Json(*number);
+  // Only where the value spells the same text again, so that a name such as "n" or "007" is not lost.
+  if (Lower(text) == "true" || Lower(text) == "false") return Json(Lower(text) == "true");
+  if (const auto number = ParseInt(text); number && std::to_string(*number) == text) return Json(*number);
   return Json(text);
 }
 

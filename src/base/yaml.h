@@ -6,7 +6,8 @@
 
 namespace greenlight {
 
-// The first document of `text`, typed as Kubernetes' tools type it. Errors give the line.
+// The first document of `text`. Unquoted integers, true and false get their types; all else is text. Errors give the
+// line.
 Result<Json> ParseYaml(const std::string& text);
 
 }  // namespace greenlight

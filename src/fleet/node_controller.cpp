@@ -10,20 +10,6 @@ namespace {
 
 kube::Reference ReferenceTo(const NodeView& node) { return {kube::Nodes(), node.name, node.uid}; }
 
-bool AsksForGpu(const Json& pod) {
-  for (const char* list : {"initContainers", "containers"}) {
-    for (const Json& container : Items(At(pod, "spec", list))) {
-      if (!At(container, "resources", "limits", api::kGpuResource).is_null()) return true;
-    }
-  }
-  return false;
-}
-
-bool HasController(const Json& pod) {
-  return std::ranges::any_of(Items(At(pod, "metadata", "ownerReferences")),
-                             [](const Json& owner) { return Flag(At(owner, "controller")); });
-}
-
 }  // namespace
 
 Result<> NodeController::Reconcile(const std::string& name) {
@@ -62,7 +48,8 @@ Result<> NodeController::Reconcile(const std::string& name) {
     return RemoveCondition(*node);
   }
   TRY(SetCondition(*node, blocker));
-  return Serve(state, plan.labels, *directions);
+  TRY(Serve(state, plan.labels, *directions));
+  return rejected_pods_.Sweep(*node);
 }
 
 Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, const Directions& directions) {
@@ -92,6 +79,7 @@ Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, 
 }
 
 Result<> NodeController::Release(const std::string& name) {
+  rejected_pods_.Forget(name);
   if (const auto pod = cluster_.pods.Get(PodName("proof", name))) TRY(cluster_.DeletePod(*pod));
   if (const auto resource = cluster_.gpu_nodes.Get(name))
     TRY(cluster_.client.Delete({api::GpuNodes(), name, resource->uid}));
@@ -123,7 +111,6 @@ Result<> NodeController::SetCondition(const NodeView& node, const std::optional<
                                                blocker ? Summarize(*blocker) : "GPU pods can run")};
   api::Stamp(wanted, {node.gpu_ready}, FormatTime(WallClock::now()));
   if (wanted[0] == node.gpu_ready) return {};
-  if (!blocker) TRY(ClearRejectedPods(node));  // First, so that it is tried again if it fails.
   TRY(PatchCondition(node, ToJson(wanted[0])));
   if (wanted[0].reason != node.gpu_ready.reason && (!blocker || blocker->severity != Severity::kInfo)) {
     cluster_.events.Record(ReferenceTo(node), blocker ? kube::EventType::kWarning : kube::EventType::kNormal,
@@ -142,26 +129,6 @@ Result<> NodeController::PatchCondition(const NodeView& node, Json condition) {
   Append(Make(patch, "status", "conditions"), std::move(condition));
   cluster_.nodes.Wrote(TRY(
       cluster_.client.Patch(kube::Nodes(), node.name, kube::PatchType::kStrategic, patch, {.subresource = "status"})));
-  return {};
-}
-
-// After a reboot the kubelet admits its pods before any device plugin can run, and fails those with GPUs for good.
-Result<> NodeController::ClearRejectedPods(const NodeView& node) {
-  const JsonArray failed =
-      TRY(cluster_.client.ListAll(kube::Pods(), {.fields = Format("spec.nodeName={},status.phase=Failed", node.name)}));
-  for (const Json& pod : failed) {
-    if (At(pod, "status", "reason") != "UnexpectedAdmissionError" || !AsksForGpu(pod)) continue;
-    const kube::Reference reference{kube::Pods().In(Text(At(pod, "metadata", "namespace"))), kube::NameOf(pod),
-                                    kube::UidOf(pod)};
-    if (HasController(pod)) {
-      TRY(cluster_.client.Delete(reference));
-    } else {
-      cluster_.events.Record(
-          reference, kube::EventType::kWarning, "GpuPodRejected",
-          "The kubelet failed this pod while the node had no GPUs to give, as after a reboot. They are "
-          "back, but no controller will replace the pod: delete it and create it again");
-    }
-  }
   return {};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fleet/node_health.h"
+#include "fleet/rejected_pods.h"
 #include "fleet/scouts.h"
 
 namespace greenlight::fleet {
@@ -20,10 +21,9 @@ class NodeController {
   Result<> SetCondition(const NodeView& node, const std::optional<Finding>& blocker);
   Result<> RemoveCondition(const NodeView& node);
   Result<> PatchCondition(const NodeView& node, Json condition);
-  Result<> ClearRejectedPods(const NodeView& node);
-
   Cluster& cluster_;
   Scouts& scouts_;
+  RejectedPods rejected_pods_{cluster_};
   std::mutex mutex_;
   StringMap settled_specs_;  // A fingerprint of the spec that each GPUNode was last known to have from us.
 };

@@ -56,7 +56,7 @@ PolicyStatus FleetStatus(const NodeVerdicts& verdicts) {
   }
   if (!groups.empty()) return NotReady("notReady", "OperandNotReady", Join(Describe(std::move(groups)), "\n"));
   if (gpu_nodes == 0) return Ready("NoGPUNodes", "No node has an NVIDIA GPU");
-  return Ready("Reconciled", Format("Nothing is amiss on {}", Count(gpu_nodes, "GPU node")));
+  return Ready("Reconciled", Format("{}, and none is blocked", Count(gpu_nodes, "GPU node")));
 }
 
 PolicyStatus FailedStatus(std::string_view message) { return NotReady("notReady", "ReconcileFailed", message); }

@@ -33,6 +33,8 @@ ProofStep Judge(const api::Proof& recorded, const std::string& key, const PodVie
 
 std::string KeyToProve(const NodeState& state) {
   if (!state.IsReporting() || !state.node.gpus_allocatable) return "";
+  // A pod that starts while containerd is away is held back for longer than the restart takes.
+  if (!state.resource->spec.grants.runtime_restart.empty()) return "";
   const api::GpuNodeStatus& status = state.resource->status;
   return api::FindCondition(status.conditions, "Advertised").IsTrue() ? status.proof_key.substr(0, 64) : "";
 }

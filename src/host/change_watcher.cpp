@@ -35,7 +35,7 @@ void ChangeWatcher::Watch(std::string_view folder, std::string_view prefix) {
 
 void ChangeWatcher::Wake() const { eventfd_write(wake_.get(), 1); }
 
-void ChangeWatcher::Wait(Duration timeout) {
+bool ChangeWatcher::Wait(Duration timeout) {
   const Steady::time_point deadline = Steady::now() + timeout;
   std::array<pollfd, 3> sources{{{wake_.get(), POLLIN, 0}, {inotify_.get(), POLLIN, 0}, {uevents_.get(), POLLIN, 0}}};
   while (poll(sources.data(), sources.size(), static_cast<int>(TimeLeft(deadline).count())) > 0) {
@@ -43,8 +43,10 @@ void ChangeWatcher::Wait(Duration timeout) {
     const bool woken = eventfd_read(wake_.get(), &count) == 0;
     const bool files = FilesChanged();
     const bool devices = DevicesChanged();
-    if (woken || files || devices || Steady::now() >= deadline) return;
+    if (woken || files || devices) return true;
+    if (Steady::now() >= deadline) break;
   }
+  return false;
 }
 
 bool ChangeWatcher::FilesChanged() {

@@ -18,7 +18,8 @@ class ChangeWatcher {
   void Watch(std::string_view folder, std::string_view prefix);
   // From any thread.
   void Wake() const;
-  void Wait(Duration timeout);
+  // False on the time-out.
+  bool Wait(Duration timeout);
 
  private:
   bool FilesChanged();

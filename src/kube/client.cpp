@@ -4,6 +4,7 @@ namespace greenlight::kube {
 namespace {
 
 constexpr int kMostAttempts = 5;
+constexpr const char* kPatchTypes[] = {"merge", "strategic-merge", "json"};
 
 // How long to wait before the request is sent again, or nothing if it must not be.
 std::optional<Duration> RetryDelay(const Request& request, const Result<Response>& response, Backoff& backoff) {
@@ -97,9 +98,10 @@ Result<Json> Client::Get(const Resource& resource, std::string_view name) {
 Result<std::string> Client::List(const Resource& resource, const Selector& selector,
                                  const std::function<void(const Json&)>& visit, int page_size) {
   for (std::string position;;) {
-    const Json page = TRY(Send({.path = Format("{}?{}&limit={}&continue={}", resource.Path(), selector.Query(),
-                                               page_size, UrlEncode(position)),
-                                .deadline = 1min}));
+    const std::string from =
+        position.empty() && selector.cached ? "resourceVersion=0" : "continue=" + UrlEncode(position);
+    const Json page = TRY(Send(
+        {.path = Format("{}?{}&limit={}&{}", resource.Path(), selector.Query(), page_size, from), .deadline = 1min}));
     for (const Json& item : Items(At(page, "items"))) visit(item);
     position = Text(At(page, "metadata", "continue"));
     if (position.empty()) return VersionOf(page);
@@ -127,11 +129,10 @@ Result<Json> Client::Replace(const Resource& resource, const Json& object, const
 
 Result<Json> Client::Patch(const Resource& resource, std::string_view name, PatchType type, const Json& patch,
                            const WriteOptions& options) {
-  return Send(
-      {.method = "PATCH",
-       .path = WritePath(resource.Path(name), options),
-       .body = Serialize(patch),
-       .content_type = Format("application/{}merge-patch+json", type == PatchType::kMerge ? "" : "strategic-")});
+  return Send({.method = "PATCH",
+               .path = WritePath(resource.Path(name), options),
+               .body = Serialize(patch),
+               .content_type = Format("application/{}-patch+json", kPatchTypes[static_cast<size_t>(type)])});
 }
 
 Result<Json> Client::ApplyText(const Resource& resource, std::string_view name, std::string text,

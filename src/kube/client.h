@@ -12,11 +12,14 @@ namespace greenlight::kube {
 struct Selector {
   std::string labels;
   std::string fields;
+  // From the API server's cache, which may be a moment behind and does not page, but spares etcd a scan. For lists
+  // only.
+  bool cached = false;
 
   [[nodiscard]] std::string Query() const;
 };
 
-enum class PatchType : std::uint8_t { kMerge, kStrategic };
+enum class PatchType : std::uint8_t { kMerge, kStrategic, kJson };
 
 struct WriteOptions {
   std::string subresource;
@@ -41,6 +44,8 @@ class Client {
   Result<Json> Patch(const Resource& resource, std::string_view name, PatchType type, const Json& patch,
                      const WriteOptions& options = {});
   // Server-side apply, taking over fields that others own. `text` is YAML or JSON.
+  // In a custom resource, leave out a map that is empty: the server turns one that it has just emptied into an invalid
+  // null.
   Result<Json> ApplyText(const Resource& resource, std::string_view name, std::string text,
                          const WriteOptions& options = {});
   Result<Json> Apply(const Resource& resource, const Json& object, const WriteOptions& options = {});

@@ -27,15 +27,15 @@ struct Entry {
   }
 };
 
-Result<Entry> Find(const std::vector<File>& files, const std::string& kind, const Json& name) {
+Result<Entry> Find(const std::vector<File>& files, const std::string& kind, const std::string& name) {
   Strings others;
   for (const File& file : files) {
     for (const Json& item : Items(At(file.content, kind + "s"))) {
-      if (At(item, "name") == name) return Entry{file.path, At(item, kind)};
-      others.push_back(Text(At(item, "name")));
+      others.push_back(Spelling(At(item, "name")));
+      if (others.back() == name) return Entry{file.path, At(item, kind)};
     }
   }
-  return Fail(ErrorKind::kInvalid, "the kubeconfig has no {} named {}; it has: {}", kind, Serialize(name),
+  return Fail(ErrorKind::kInvalid, "the kubeconfig has no {} named '{}'; it has: {}", kind, name,
               others.empty() ? "none" : JoinSome(others, 10));
 }
 
@@ -60,11 +60,10 @@ ExecPlugin ReadExecPlugin(const Entry& user, const Entry& cluster) {
       .install_hint = Text(At(exec.fields, "installHint")),
   };
   for (const Json& argument : Items(At(exec.fields, "args"))) {
-    plugin.arguments.push_back(Text(argument, Serialize(argument)));
+    plugin.arguments.push_back(Spelling(argument));
   }
   for (const Json& variable : Items(At(exec.fields, "env"))) {
-    const Json& value = At(variable, "value");
-    plugin.environment.push_back(Format("{}={}", Text(At(variable, "name")), Text(value, Serialize(value))));
+    plugin.environment.push_back(Format("{}={}", Text(At(variable, "name")), Spelling(At(variable, "value"))));
   }
   if (Flag(At(exec.fields, "provideClusterInfo"))) {
     plugin.cluster = cluster.fields;
@@ -84,7 +83,7 @@ Result<> ReadUser(const Entry& user, const Entry& cluster, Config& config) {
   }
   config.certificate = TRY(ReadPem(user, "client-certificate"));
   config.key = TRY(ReadPem(user, "client-key"));
-  config.token = Text(At(user.fields, "token"));
+  config.token = Spelling(At(user.fields, "token"));
   config.token_file = user.Path("tokenFile");
   config.impersonated_user = Text(At(user.fields, "as"));
   config.impersonated_groups = FromJson<Strings>(At(user.fields, "as-groups"));
@@ -111,29 +110,29 @@ Result<Config> InClusterConfig() {
 
 Result<Config> LoadKubeconfigs(const Strings& paths, const std::string& context) {
   std::vector<File> files;
-  Json context_name = context.empty() ? Json() : Json(context);
+  std::string context_name = context;
   for (const std::string& path : paths) {
     const Result<Json> content = ParseYaml(TRY(ReadFile(path)));
     if (!content) return Fail(content.error().While(path));
     files.push_back({path, *content});
-    if (context_name.is_null() || context_name == "") context_name = At(*content, "current-context");
+    if (context_name.empty()) context_name = Spelling(At(*content, "current-context"));
   }
-  if (context_name.is_null() || context_name == "") {
+  if (context_name.empty()) {
     return Fail(ErrorKind::kInvalid, "{} sets no current-context; name one with --context", Join(paths, ", "));
   }
   const Entry chosen = TRY(Find(files, "context", context_name));
-  const Entry cluster = TRY(Find(files, "cluster", At(chosen.fields, "cluster")));
+  const Entry cluster = TRY(Find(files, "cluster", Spelling(At(chosen.fields, "cluster"))));
   Config config{
       .server = std::string(Trim(Text(At(cluster.fields, "server")), "/ ")),
       .tls_server_name = Text(At(cluster.fields, "tls-server-name")),
       .proxy_url = Text(At(cluster.fields, "proxy-url")),
       .skip_tls_verify = Flag(At(cluster.fields, "insecure-skip-tls-verify")),
-      .default_namespace = Text(At(chosen.fields, "namespace")),
+      .default_namespace = Spelling(At(chosen.fields, "namespace")),
   };
   if (config.server.empty()) return Fail(ErrorKind::kInvalid, "{}: the cluster has no server", cluster.file);
   if (!config.server.contains("://")) config.server.insert(0, "https://");
   config.authority = TRY(ReadPem(cluster, "certificate-authority"));
-  if (const Json& user_name = At(chosen.fields, "user"); !user_name.is_null() && user_name != "") {
+  if (const std::string user_name = Spelling(At(chosen.fields, "user")); !user_name.empty()) {
     const Entry user = TRY(Find(files, "user", user_name));
     TRY(ReadUser(user, cluster, config));
   }

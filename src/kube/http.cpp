@@ -108,7 +108,7 @@ Lines Headers(const Config& config, const Credentials& credentials, const Reques
 Result<CURLcode> Perform(CURLM* multi, const Transfer& transfer) {
   const std::stop_callback wake(transfer.request.stop, [multi] { curl_multi_wakeup(multi); });
   for (int running = 1; curl_multi_perform(multi, &running) == CURLM_OK && running > 0;) {
-    if (transfer.request.stop.stop_requested()) return Fail(ErrorKind::kOther, "stopped");
+    if (transfer.request.stop.stop_requested()) return Fail(ErrorKind::kStopped, "stopped");
     const Duration patience = TimeLeft(transfer.last_data + transfer.request.silence_limit);
     if (patience == 0ms) return Fail(ErrorKind::kTimeout, "the connection has gone silent");
     curl_multi_poll(multi, nullptr, 0, static_cast<int>(patience.count()), nullptr);

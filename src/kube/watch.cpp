@@ -63,13 +63,16 @@ void ListAndWatch(Client& client, const Resource& resource, const WatchOptions& 
   while (!stop.stop_requested()) {
     const Steady::time_point start = Steady::now();
     const Result<> ended = step();
+    const bool lasted = Steady::now() - start >= std::min<Duration>(options.silence_limit, 1min);
+    if (FailedWith(ended, ErrorKind::kStopped)) return;
     if (FailedWith(ended, ErrorKind::kExpired)) {
       version.clear();
-    } else if (!ended && !stop.stop_requested()) {
+    } else if (!ended && (ended.error().kind != ErrorKind::kTimeout || !lasted)) {
+      // Silence alone is no fault: a collection that never changes gets no bookmarks either.
       LogWarning("watching {}: {}", resource.plural, ended.error().message);
     }
     // A watch that lasted was healthy. One that ends at once, even without an error, must not become a busy loop.
-    if (Steady::now() - start > 30s) backoff.Reset();
+    if (lasted) backoff.Reset();
     Sleep(backoff.Next(), stop);
   }
 }

@@ -20,7 +20,7 @@ class WatchSink {
 struct WatchOptions {
   Selector selector;
   int page_size = 100;
-  // The server sends a bookmark about once a minute, so a longer silence means a dead connection.
+  // After this long without an event or a bookmark, the connection may be dead, and the watch resumes on a new one.
   Duration silence_limit = 90s;
 };
 

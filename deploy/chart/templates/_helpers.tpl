@@ -34,13 +34,17 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- end -}}
 {{- end -}}
 
-{{/* Drops nulls, and makes text of what the schema wants as text but YAML and --set read as numbers or booleans. */}}
+{{/*
+Drops nulls and empty maps, which server-side apply can turn into nulls. Makes text of what the schema wants as text,
+but YAML and --set read as numbers or booleans.
+*/}}
 {{- define "greenlight.tidy" -}}
 {{- range $key, $value := . -}}
   {{- if kindIs "invalid" $value -}}
     {{- $_ := unset $ $key -}}
   {{- else if kindIs "map" $value -}}
     {{- include "greenlight.tidy" $value -}}
+    {{- if not $value }}{{ $_ := unset $ $key }}{{ end -}}
   {{- else if eq $key "version" -}}
     {{- $_ := set $ $key (toString $value) -}}
   {{- else if and (eq $key "env") (kindIs "slice" $value) -}}
@@ -74,6 +78,7 @@ The spec gets only the fields of policy-fields.yaml, so that it stays valid unde
   {{- if .maxUnavailable }}{{ $_ := set . "maxUnavailable" (toString .maxUnavailable) }}{{ end -}}
 {{- end -}}
 
+{{- include "greenlight.tidy" $values -}}
 {{- $spec := deepCopy $fields.defaults -}}
 {{- range $section, $settings := omit $values "greenlight" "extraObjects" "global" -}}
   {{- if kindIs "map" $settings -}}

@@ -62,9 +62,10 @@ Result<> ClusterLink::Publish() {
   api::Stamp(status->conditions, live->status.conditions, FormatTime(WallClock::now()));
   if (*status == live->status) return {};
 
-  Json object = api::GpuNodes().NewObject(node_);
-  Make(object, "status") = api::WriteStatus(*status);
-  informer_.Wrote(TRY(client_.Apply(api::GpuNodes(), object, {.subresource = "status"})));
+  // The whole of it is ours, so it is replaced, not merged.
+  Json patch;
+  Append(patch, JsonObject{{"op", "add"}, {"path", "/status"}, {"value", api::WriteStatus(*status)}});
+  informer_.Wrote(TRY(client_.Patch(api::GpuNodes(), node_, kube::PatchType::kJson, patch, {.subresource = "status"})));
   return {};
 }
 

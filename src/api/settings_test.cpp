@@ -1,0 +1,76 @@
+#include "api/settings.h"
+
+#include "tests/support/fixture.h"
+
+namespace greenlight::api {
+namespace {
+
+Result<Settings> Resolve(const std::string& policy, const std::string& own = "{image: ours}") {
+  Json spec = Yaml(policy);
+  for (const char* section : {"dcgm", "dcgmExporter", "driver", "migManager"}) {
+    if (At(spec, section).is_null()) Make(spec, section, "enabled") = false;
+  }
+  return ResolveSettings(spec, JsonObject{{"greenlight", Yaml(own)}});
+}
+
+TEST(Settings, NameExactlyWhatAsksForSomethingWeDoNotDo) {
+  const Settings settings = Must(Resolve(R"(
+    driver: {version: "550", usePrecompiled: false, env: [], repoConfig: {configMapName: ""}}
+    toolkit: {enabled: true, env: [{name: CONTAINERD_SOCKET, value: "unix:///run/c.sock"}, {name: OTHER, value: x}]}
+    validator: {plugin: {env: [{name: WITH_WORKLOAD, value: "false"}]}}
+    cdi: {enabled: true}
+    neverHeardOf: {a: 0})"));
+  EXPECT_THAT(settings.ignored, ElementsAre("driver.enabled", "driver.version", "neverHeardOf.a", "toolkit.env[OTHER]",
+                                            "validator.plugin.env[WITH_WORKLOAD]"));
+  EXPECT_EQ(settings.node.runtime.socket, "/run/c.sock");
+}
+
+TEST(Settings, PspCountsAsPsa) {
+  EXPECT_TRUE(Must(Resolve("{psp: {enabled: true}, psa: {enabled: false}}")).label_namespace);
+  EXPECT_TRUE(Must(Resolve("{psp: {enabled: false}, psa: {enabled: true}}")).label_namespace);
+  EXPECT_FALSE(Must(Resolve("{}")).label_namespace);
+}
+
+TEST(Settings, TolerationsReplaceTheBuiltInOneButNeverOurs) {
+  const auto keys = [](const std::string& policy) {
+    const Settings settings = Must(Resolve(policy));
+    Strings found;
+    for (const Json& toleration : settings.pods.tolerations) found.push_back(Text(At(toleration, "key")));
+    return found;
+  };
+  EXPECT_THAT(keys("daemonsets: {tolerations: []}"), ElementsAre("nvidia.com/gpu", "greenlight.gpu/not-ready"));
+  EXPECT_THAT(keys("daemonsets: {tolerations: [{key: a}]}"), ElementsAre("a", "greenlight.gpu/not-ready"));
+}
+
+TEST(Settings, MistakesAreNamedByPath) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"toolkit: {enabled: 'maybe'}", "toolkit.enabled: 'maybe' is not true or false"},
+      {"toolkit: false", "toolkit: it must be a map"},
+      {"toolkit: {env: {CONTAINERD_SOCKET: /a}}", "toolkit.env: it must be a list"},
+      {"daemonsets: {tolerations: {key: a}}", "daemonsets.tolerations: it must be a list"},
+      {"hostPaths: {driverInstallDir: '/a; reboot'}",
+       "hostPaths.driverInstallDir: '/a; reboot' is not an absolute path"},
+      {"toolkit: {installDir: /a/../../b}", "toolkit.installDir: "},
+      {"operator: {runtimeClass: My.Class}", "operator.runtimeClass: 'My.Class' is not a lower-case DNS label"},
+      {"daemonsets: {rollingUpdate: {maxUnavailable: 0}}",
+       "maxUnavailable: '0' is not a positive number or percentage"},
+      {"validator: {driver: {env: [{name: DISABLE_DEV_CHAR_SYMLINK_CREATION, value: sure}]}}",
+       "CREATION]: 'sure' is not true or false"},
+  };
+  for (const auto& [policy, message] : cases) EXPECT_THAT(ErrorOf(Resolve(policy)), HasSubstr(message));
+  EXPECT_THAT(ErrorOf(Resolve("{}", "{}")), HasSubstr("greenlight.image"));
+}
+
+TEST(Settings, AQuotedBooleanMeansWhatItSays) {
+  EXPECT_FALSE(Must(Resolve("toolkit: {enabled: 'false'}")).node.runtime.manage);
+}
+
+TEST(Budget, IsAtLeastOne) {
+  EXPECT_EQ(ResolveBudget("10%", 5), 1);
+  EXPECT_EQ(ResolveBudget("10%", 250), 25);
+  EXPECT_EQ(ResolveBudget("3", 1), 3);
+  EXPECT_EQ(ResolveBudget("101%", 1), std::nullopt);
+}
+
+}  // namespace
+}  // namespace greenlight::api

@@ -1,0 +1,127 @@
+#include <sys/sysmacros.h>
+
+#include "driver/container_files.h"
+#include "driver/device_nodes.h"
+#include "tests/support/fixture.h"
+
+namespace greenlight::driver {
+namespace {
+
+Install Find(const host::Host& host, const std::string& loaded = "570.86.15") {
+  return Must(FindInstall(host, {"/run/nvidia/driver", loaded, "6.8.0"}));
+}
+
+Strings Sonames(const Install& install) {
+  Strings names;
+  for (const Library& library : install.libraries) names.push_back(library.soname);
+  return names;
+}
+
+TEST(FindInstall, KnowsEveryLayout) {
+  const std::string multiarch = "/usr/lib/" + MultiarchTriplet();
+  const std::tuple<const char*, std::string, std::string> layouts[] = {
+      {"ubuntu", "", multiarch},
+      {"debian", "", multiarch + "/nvidia/current"},
+      {"rhel", "", "/usr/lib64"},
+      {"talos", "", "/usr/local/glibc/usr/lib"},
+      {"flatcar", "", "/opt/nvidia/current/usr/lib64"},
+      {"gke", "/home/kubernetes/bin/nvidia", "/lib64"},
+      {"container", "/run/nvidia/driver", multiarch},
+  };
+  for (const auto& [layout, root, folder] : layouts) {
+    SCOPED_TRACE(layout);
+    const FixtureHost host;
+    host.Simulate(Format("create t4 a; install-driver --layout {}", layout));
+    const Install install = Find(host);
+    EXPECT_EQ(install.root, root.empty() ? "/" : root);
+    EXPECT_EQ(install.dev_root, "/");
+    ASSERT_THAT(Sonames(install), ElementsAre("libcuda.so.1", "libnvidia-ml.so.1", "libnvidia-ptxjitcompiler.so.1"));
+    EXPECT_EQ(install.libraries[0].in_container, folder + "/libcuda.so.570.86.15");
+    EXPECT_EQ(install.libraries[0].on_host, root + install.libraries[0].in_container);
+    EXPECT_EQ(install.programs.at(0).in_container, "/usr/bin/nvidia-smi");
+    EXPECT_EQ(install.data.at(0).in_container, "/lib/firmware/nvidia/570.86.15/gsp_sim.bin");
+  }
+}
+
+TEST(FindInstall, FollowsTheLoaderCacheToAnyOtherFolder) {
+  const FixtureHost host;
+  host.Simulate("create t4 a; install-driver --layout elsewhere");
+  EXPECT_FALSE(FindInstall(host, {"/run/nvidia/driver"}));
+  host.Put("/etc/ld.so.conf", "/srv/driver\n");
+  Must(OutputOf({.arguments = {"/sbin/ldconfig", "-r", host.root()}}));
+  EXPECT_EQ(Find(host).libraries.at(0).on_host, "/srv/driver/libcuda.so.570.86.15");
+}
+
+TEST(FindInstall, TakesWslsUnversionedLibraries) {
+  const FixtureHost host;
+  host.Put("/usr/lib/wsl/lib/libnvidia-ml.so.1", Must(ReadFile(InBuild("sim/dist/sim-nvml.so"))));
+  host.Put("/usr/lib/wsl/lib/libcuda.so.1.1", Must(ReadFile(InBuild("sim/dist/sim-cuda.so"))));
+  EXPECT_THAT(Sonames(Find(host, "")), ElementsAre("libcuda.so.1", "libnvidia-ml.so.1"));
+}
+
+TEST(FindInstall, PrefersTheLoadedVersionOverLeftovers) {
+  const FixtureHost host;
+  host.Simulate("create t4 a; install-driver --layout container --version 550.54.14");
+  const std::string nvml = Must(ReadFile(InBuild("sim/dist/sim-nvml.so")));
+  host.Put("/usr/lib64/libnvidia-ml.so.535.9", nvml);
+  host.Put("/usr/lib64/libnvidia-ml.so.535.10", nvml);
+  host.Put("/usr/lib/libnvidia-ml.so.550.54.14", "not a 64-bit library");
+  Must(host.MakeFolder("/run/nvidia/driver/dev"));
+  EXPECT_EQ(Find(host, "550.54.14").dev_root, "/run/nvidia/driver");
+  EXPECT_EQ(Find(host, "535.9").version, "535.9");
+  EXPECT_EQ(Find(host, "").version, "535.10");
+}
+
+TEST(FindInstall, ReadsDebiansRealPackages) {
+  const Install install = Find(host::Host(InCache("nvidia-535")), "");
+  EXPECT_THAT(install.version, testing::StartsWith("535."));
+  EXPECT_THAT(Sonames(install), ElementsAre("libcuda.so.1", "libnvidia-ml.so.1"));
+  EXPECT_EQ(install.programs.at(0).on_host, "/usr/lib/nvidia/current/nvidia-smi");
+}
+
+TEST(Module, IsReadFromTheOpenModulesFilesToo) {
+  const FixtureHost host;
+  host.Put("/proc/driver/nvidia/version",
+           "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  550.54.14  Release Build\nGCC version:  gcc "
+           "version 12.2.0\n");
+  host.Put("/proc/devices", "Character devices:\n195 nvidia-frontend\n234 nvidia-caps\n510 nvidia-uvm\n");
+  host.Put("/proc/driver/nvidia/gpus/0000:3B:00.0/information", "Model: \t\t Tesla T4\nDevice Minor: \t 3\n");
+  const Module module = ReadModule(host);
+  EXPECT_EQ(module.version, "550.54.14");
+  EXPECT_THAT(WantedNodes(module),
+              ElementsAre(DeviceNode{"nvidiactl", 195, 255}, DeviceNode{"nvidia-modeset", 195, 254},
+                          DeviceNode{"nvidia3", 195, 3}, DeviceNode{"nvidia-uvm", 510, 0},
+                          DeviceNode{"nvidia-uvm-tools", 510, 1}));
+}
+
+TEST(DeviceNodes, FromAnEarlierLoadAreReplacedAndLinked) {
+  const FixtureHost host;
+  Must(host.MakeCharDevice("/dev/nvidia-uvm", makedev(122, 0), 0666));
+  Must(CreateNodes(host, "/", {.major = 120, .uvm_major = 121}));
+  Must(CreateCharLinks(host, "/"));
+  EXPECT_EQ(Must(host.Stat("/dev/nvidia-uvm")).st_rdev, makedev(121, 0));
+  EXPECT_THAT(Must(host.List("/dev/char")), ElementsAre("120:254", "120:255", "121:0", "121:1"));
+  EXPECT_EQ(host.ReadLink("/dev/char/121:0"), "../nvidia-uvm");
+}
+
+TEST(CdiSpec, GivesAGpuItsOwnNodesAndNoneThatIsMissing) {
+  const Install install{.dev_root = "/root",
+                        .libraries = {{{"/root/lib/libcuda.so.5.5", "/lib/libcuda.so.5.5"}, "libcuda.so.1"}}};
+  const std::vector<gpu::Device> devices = {{.index = 0, .uuid = "GPU-a", .pci_address = "a", .minor = 1},
+                                            {.index = 1, .uuid = "GPU-b", .pci_address = "b", .minor = 0}};
+  const std::vector<gpu::PciFunction> pci = {{.address = "a", .drm_nodes = {"renderD129"}}};
+  const cdi::Spec spec =
+      CdiSpec(install, {devices, pci, {"nvidia0", "nvidia1", "nvidiactl", "dri/renderD129"}}, "/opt/nvidia-cdi-hook");
+  const cdi::Edits edits = Must(cdi::Resolve(Must(cdi::Parse(cdi::Write(spec))), {"GPU-a", "0"}));
+  using Node = cdi::DeviceNode;
+  EXPECT_THAT(edits.device_nodes,
+              ElementsAre(Node{"/dev/nvidiactl", "/root/dev/nvidiactl"}, Node{"/dev/nvidia1", "/root/dev/nvidia1"},
+                          Node{"/dev/dri/renderD129", "/root/dev/dri/renderD129"}));
+  EXPECT_THAT(edits.environment, ElementsAre("NVIDIA_VISIBLE_DEVICES=void", "NVIDIA_CTK_LIBCUDA_DIR=/lib"));
+  EXPECT_THAT(edits.hooks.at(0).arguments,
+              testing::IsSupersetOf({"--link=libcuda.so.5.5::/lib/libcuda.so.1", "--library=/lib/libcuda.so"}));
+  EXPECT_THAT(edits.hooks.at(0).environment, Not(IsEmpty()));
+}
+
+}  // namespace
+}  // namespace greenlight::driver

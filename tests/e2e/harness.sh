@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# A suite defines functions, starts a lab, and hands each function to `check`.
+set -euo pipefail
+shopt -s inherit_errexit
+# shellcheck source=../../lab/session.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../lab/session.sh"
+
+NAMESPACE=gpu-operator
+
+# check FUNCTION [ARGUMENT...]: the first command in it that fails, fails the test. Its name is its description.
+check() {
+  local status start=$SECONDS log=$LAB_STATE/test.log name="${1//_/ }${2:+: ${2##*/}}"
+  set +e
+  (
+    set -eE
+    trap 'echo "at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+    "$@"
+  ) &>"$log"
+  status=$?
+  set -e
+  if ((status == 0)); then
+    echo "ok    $name ($((SECONDS - start)) s)"
+    echo passed >>"$E2E_RESULTS"
+    return
+  fi
+  echo "FAIL  $name"
+  {
+    tail -n 30 "$log"
+    control greenlight status
+    kubectl get pods --all-namespaces -o wide
+    {
+      kubectl -n "$NAMESPACE" logs --prefix --tail=-1 -l 'app in (gpu-operator, greenlight-agent)'
+      cat "$LAB_STATE/operator.log" 2>/dev/null
+    } | grep -v ' info ' | tail -n 15
+  } 2>&1 | sed 's/^/      /' || true
+  echo failed >>"$E2E_RESULTS"
+}
+
+skip() {
+  echo "skip  $*"
+  echo skipped >>"$E2E_RESULTS"
+}
+
+# is EXPECTED COMMAND...: COMMAND succeeds and prints exactly that.
+is() {
+  local actual
+  actual=$("${@:2}") || return
+  [[ $actual == "$1" ]] || { echo "expected '$1', got '$actual' from: ${*:2}" >&2 && false; }
+}
+
+# has PATTERN COMMAND...: what COMMAND prints matches, whatever its exit status.
+has() {
+  local actual
+  actual=$("${@:2}" 2>&1) || true
+  [[ $actual =~ $1 ]] || { echo "expected /$1/, got '$actual' from: ${*:2}" >&2 && false; }
+}
+
+# exits STATUS COMMAND...
+exits() {
+  local status=0
+  "${@:2}" || status=$?
+  ((status == $1)) || { echo "expected status $1, got $status from: ${*:2}" >&2 && false; }
+}
+
+# Retries COMMAND. At the deadline it runs once more, to show why it fails.
+eventually() { wait_until 90 "$@" || "$@"; }
+
+# field RESOURCE JQ_FILTER [KUBECTL_ARGUMENT...]
+field() { kubectl get "$1" -o json "${@:3}" | jq -r "$2"; }
+label() { field "node/$1" ".metadata.labels[\"$2\"] // \"(none)\""; }
+# condition RESOURCE TYPE: "STATUS REASON: MESSAGE"
+condition() { field "$1" ".status.conditions[]? | select(.type == \"$2\") | \"\(.status) \(.reason): \(.message)\""; }
+policy_state() { field "clusterpolicy/${1:-cluster-policy}" .status.state; }
+# events REASON: the messages.
+events() { field events '.items[].message' --all-namespaces --field-selector "reason=$1"; }
+patch_policy() { kubectl patch clusterpolicy cluster-policy --type merge -p "{\"spec\": $1}"; }
+
+# Every object's version but the lease's, to show that nothing is written.
+versions() {
+  field nodes,gpunodes,clusterpolicies,runtimeclasses,daemonsets,configmaps,pods \
+    '.items[] | "\(.kind)/\(.metadata.name) \(.metadata.resourceVersion)"' -n "$NAMESPACE"
+}

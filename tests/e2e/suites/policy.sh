@@ -1,0 +1,290 @@
+# shellcheck shell=bash
+# The chart and the operator on a real control plane. Nodes are API objects alone, and the operator runs outside the
+# cluster with the rights of its service account.
+# shellcheck source=../harness.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../harness.sh"
+
+NFD=feature.node.kubernetes.io
+CONTRACT=$REPO/../shared/contract/data/cluster
+
+render() { control helm template greenlight "$REPO/deploy/chart" -n "$NAMESPACE" --set greenlight.image=example/greenlight:1 "$@"; }
+ignored() { condition clusterpolicy/cluster-policy SettingsIgnored; }
+error() { condition clusterpolicy/cluster-policy Error; }
+agent_set() { field daemonset/greenlight-agent "$1" -n "$NAMESPACE"; }
+deploy_labels() { field "node/$1" '[.metadata.labels | keys[] | select(startswith("nvidia.com/gpu.deploy."))] | length'; }
+scouts() { field pods '[.items[].spec.nodeName] | join(" ")' -n "$NAMESPACE" -l app=greenlight-scout; }
+leader() { field lease/53822513.nvidia.com .spec.holderIdentity -n "$NAMESPACE"; }
+
+# As Helm would on an upgrade, this drops the settings of the install before.
+install() { render "$@" | kubectl apply --server-side --force-conflicts -f - >/dev/null; }
+
+start_operator() {
+  local token kubeconfig=$LAB_STATE/pki/admin/operator.kubeconfig
+  token=$(kubectl -n "$NAMESPACE" create token gpu-operator)
+  sed "s|user: {client.*|user: {token: $token}}]|" "$LAB_STATE/pki/admin/kubeconfig" >"$kubeconfig"
+  control greenlight-operator --namespace "$NAMESPACE" --kubeconfig "$kubeconfig" &>>"$LAB_STATE/operator.log" &
+  disown
+}
+
+# add_node NAME LABELS_JSON [JQ_FILTER]
+add_node() {
+  jq -n --arg name "$1" --argjson labels "$2" '{apiVersion: "v1", kind: "Node", metadata: {$name, $labels},
+    status: {nodeInfo: {bootID: "boot-1"}, conditions: [{type: "Ready", status: "True"}]}} | '"${3:-.}" | kubectl create -f -
+}
+
+add_nfd_node() {
+  add_node "$1" "{\"$NFD/pci-0302_10de.present\": \"true\", \"$NFD/kernel-version.full\": \"6.8.0\"}" \
+    ".metadata.annotations[\"nfd.node.kubernetes.io/feature-labels\"] = \"pci-0302_10de.present,kernel-version.full\" | ${2:-.}"
+}
+
+# answer_scout NODE MESSAGE: does what the kubelet would.
+answer_scout() {
+  local pod
+  pod=$(field pods '.items[0].metadata.name' -n "$NAMESPACE" -l app=greenlight-scout --field-selector "spec.nodeName=$1")
+  kubectl -n "$NAMESPACE" patch pod "$pod" --subresource status --type merge -p "$(jq -n --arg message "$2" '{status: {
+    phase: "Succeeded", containerStatuses: [{name: "scout", state: {terminated: {exitCode: 0, $message}}}]}}')"
+}
+
+a_cluster_without_gpu_nodes_is_ready_and_gets_no_daemon_set() {
+  eventually has '^True NoGPUNodes' condition clusterpolicy/cluster-policy Ready
+  is "ready $NAMESPACE" field clusterpolicy/cluster-policy '"\(.status.state) \(.status.namespace)"'
+  has NotFound kubectl -n "$NAMESPACE" get daemonset greenlight-agent
+  is 'nvidia nvidia-cdi nvidia-legacy' field runtimeclasses '[.items[].handler] | join(" ")'
+}
+
+the_operator_brings_an_outdated_crd_up_to_date() {
+  is GPUs field crd/gpunodes.greenlight.gpu '.spec.versions[0].additionalPrinterColumns[0].name'
+}
+
+scouts_are_capped_unprivileged_and_skip_windows_and_virtual_nodes() {
+  install --set greenlight.discovery.maxParallel=1
+  add_node windows '{"kubernetes.io/os": "windows"}'
+  add_node virtual '{"type": "virtual-kubelet"}'
+  add_node bare-gpu '{}'
+  eventually is bare-gpu scouts
+  add_node bare-cpu '{}'
+  eventually has 'DiscoveryPending on bare-cpu, bare-gpu' error
+  is bare-gpu scouts
+  is 'false true ["ALL"]' field pods '.items[0].spec | "\(.automountServiceAccountToken) \(.containers[0].securityContext
+    | "\(.runAsNonRoot) \(.capabilities.drop)")"' -n "$NAMESPACE" -l app=greenlight-scout
+
+  answer_scout bare-gpu "{\"$NFD/pci-10de.present\": \"true\", \"$NFD/kernel-version.full\": \"6.1.0\", \"evil\": \"x\"}"
+  eventually is true label bare-gpu nvidia.com/gpu.present
+  is '(none)' label bare-gpu evil
+  eventually is bare-cpu scouts
+  answer_scout bare-cpu '{}'
+  eventually is '' scouts
+  eventually is boot-1 field configmap/greenlight-nodes-without-gpus '.data["bare-cpu"]' -n "$NAMESPACE"
+}
+
+a_label_that_node_feature_discovery_takes_over_is_left_to_it() {
+  kubectl patch node bare-gpu --type merge -p "{\"metadata\": {\"labels\": {\"$NFD/kernel-version.full\": \"theirs\"},
+    \"annotations\": {\"nfd.node.kubernetes.io/feature-labels\": \"kernel-version.full\"}}}"
+  eventually is "$NFD/pci-10de.present" field node/bare-gpu '.metadata.annotations["greenlight.gpu/labels"]'
+  is theirs label bare-gpu $NFD/kernel-version.full
+}
+
+a_node_that_reboots_without_its_gpu_loses_its_labels() {
+  kubectl patch node bare-gpu --subresource status --type merge -p '{"status": {"nodeInfo": {"bootID": "boot-2"}}}'
+  eventually is bare-gpu scouts
+  is true label bare-gpu nvidia.com/gpu.present
+  answer_scout bare-gpu '{}'
+  eventually is false label bare-gpu nvidia.com/gpu.present
+  is 0 deploy_labels bare-gpu
+  eventually has NotFound kubectl get gpunode bare-gpu
+  eventually is '' condition node/bare-gpu GPUReady
+  kubectl delete node windows virtual bare-gpu bare-cpu
+}
+
+a_node_labelled_by_node_feature_discovery_needs_no_scout() {
+  add_nfd_node gpu
+  eventually is true label gpu nvidia.com/gpu.present
+  is 9 deploy_labels gpu
+  is '' scouts
+  eventually is "$(field node/gpu .metadata.uid)" field gpunode/gpu '.metadata.ownerReferences[0].uid'
+  eventually has '^True OperandNotReady: Agent[A-Za-z]+ on gpu: ' error
+}
+
+the_deploy_labels_switch_parts_off() {
+  kubectl label node gpu --overwrite nvidia.com/gpu.deploy.container-toolkit=false
+  eventually is 'false true' field gpunode/gpu '"\(.spec.runtime.manage) \(.spec.devicePlugin)"'
+  kubectl label node gpu nvidia.com/gpu.deploy.operands=false
+  eventually is 1 deploy_labels gpu
+  is '(none)' label gpu greenlight.gpu/agent
+  eventually is ready policy_state
+  kubectl label node gpu nvidia.com/gpu.deploy.operands-
+  eventually is true label gpu nvidia.com/gpu.deploy.container-toolkit
+}
+
+a_taint_that_keeps_the_agent_away_is_named() {
+  add_nfd_node reserved '.spec.taints = [{key: "team", value: "ml", effect: "NoSchedule"}]'
+  eventually has 'TaintNotTolerated on reserved: .*team=ml:NoSchedule' error
+  install --set-json 'daemonsets.tolerations=[{"key": "team", "operator": "Exists"}]'
+  eventually is 'team greenlight.gpu/not-ready' agent_set '[.spec.template.spec.tolerations[].key] | join(" ")'
+  eventually has '^False Agent' condition node/reserved GPUReady
+  kubectl delete node reserved
+}
+
+pod_security_is_named_and_psp_enabled_cures_it() {
+  kubectl label namespace "$NAMESPACE" pod-security.kubernetes.io/enforce=baseline
+  add_nfd_node guarded
+  add_node unscouted '{}'
+  kubectl taint node guarded node.kubernetes.io/not-ready- || true # the node controller may have been faster
+  eventually has 'PodSecurityRejected on guarded, unscouted: .*psa.enabled=true' error
+  install --set psp.enabled=true
+  eventually is 'privileged privileged privileged' field "namespace/$NAMESPACE" \
+    '[.metadata.labels | to_entries[] | select(.key | startswith("pod-security")) | .value] | join(" ")'
+  eventually has '^False Agent' condition node/guarded GPUReady
+  kubectl delete node guarded unscouted
+}
+
+drift_is_undone_with_an_event_that_names_the_setting() {
+  local before
+  before=$(agent_set .spec)
+  kubectl -n "$NAMESPACE" set image daemonset/greenlight-agent agent=other:1
+  eventually has 'containers\[0\].image.*greenlight.image' events DriftCorrected
+  kubectl -n "$NAMESPACE" patch daemonset greenlight-agent -p '{"spec": {"template": {"spec": {"nodeSelector": {"a": "b"}}}}}'
+  eventually has 'nodeSelector.a.*gpu.deploy.operands' events DriftCorrected
+  is "$before" agent_set .spec
+
+  kubectl delete runtimeclass nvidia
+  eventually has 'RuntimeClass nvidia was deleted' events DriftCorrected
+  is nvidia field runtimeclass/nvidia .handler
+  kubectl patch gpunode gpu --type merge -p '{"spec": {"validate": false}}'
+  eventually has 'An edit of the spec was undone' events DriftCorrected
+  is true field gpunode/gpu .spec.validate
+}
+
+a_rollout_restart_is_not_drift() {
+  kubectl -n "$NAMESPACE" rollout restart daemonset/greenlight-agent
+  patch_policy '{"daemonsets": {"labels": {"team": "ml"}}}'
+  eventually is ml agent_set .spec.template.metadata.labels.team
+  has restartedAt agent_set .spec.template.metadata.annotations
+}
+
+another_runtime_class_name_replaces_ours_and_a_foreign_class_stays() {
+  kubectl create -f - <<<'{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "kata"}, "handler": "kata"}'
+  install --set operator.runtimeClass=gpu
+  eventually is 'gpu kata nvidia-cdi nvidia-legacy' field runtimeclasses '[.items[].metadata.name] | join(" ")'
+}
+
+a_bad_setting_is_named_and_the_last_good_ones_stay() {
+  install --set mig.strategy=singel --set toolkit.installDir=opt
+  eventually has "^True ReconcileFailed: mig.strategy: 'singel' is not one of none, single, mixed; toolkit.installDir" error
+  is single field gpunode/gpu .spec.migStrategy
+  install
+  eventually has OperandNotReady error
+}
+
+only_the_oldest_policy_counts() {
+  kubectl create -f - <<<'{"apiVersion": "nvidia.com/v1", "kind": "ClusterPolicy", "metadata": {"name": "a-newer-one"},
+    "spec": {"gfd": {"enabled": false}}}'
+  eventually is ignored policy_state a-newer-one
+  is true field gpunode/gpu .spec.featureLabels
+  kubectl delete clusterpolicy cluster-policy
+  eventually is false field gpunode/gpu .spec.featureLabels
+  eventually is a-newer-one agent_set '.metadata.ownerReferences[0].name'
+  kubectl delete clusterpolicy a-newer-one
+  eventually has '^False NoClusterPolicy' condition node/gpu GPUReady
+  install
+}
+
+values_that_we_do_not_act_on_are_named() {
+  install -f "$REPO/tests/e2e/old-values.yaml"
+  eventually has 'driver.version' ignored
+  for name in 'devicePlugin.env\[DEVICE_LIST_STRATEGY\]' operator.defaultRuntime operator.version nfd.enabled \
+    toolkit.securityContext.privileged greenlight.imagee driver.upgradePolicy.podDeletion.force cdi.enabled; do
+    has "$name" ignored
+  done
+  exits 1 grep -E 'CONTAINERD_SOCKET|DEVICE_ID_STRATEGY|psp|tolerations' <(ignored)
+  eventually is /run/other/containerd.sock field gpunode/gpu .spec.runtime.socket
+  is example/greenlight:1 agent_set '.spec.template.spec.containers[0].image'
+}
+
+the_chart_renders_with_null_and_missing_values() {
+  has 'image: "greenlight:0' render --set greenlight=null --set operator=null --set driver=null
+}
+
+the_operator_has_no_rights_that_it_does_not_need() {
+  local can=(kubectl auth can-i "--as=system:serviceaccount:$NAMESPACE:gpu-operator")
+  has 'yes$' "${can[@]}" create pods -n "$NAMESPACE"
+  has 'no$' "${can[@]}" get secrets -n "$NAMESPACE"
+  has 'no$' "${can[@]}" create pods -n default
+  has 'no$' "${can[@]}" patch namespace/default
+  has 'no$' "${can[@]}" patch crd/other.example.com
+  has 'no$' "${can[@]}" create clusterrolebindings
+}
+
+a_standby_takes_over_as_soon_as_the_leader_is_terminated() {
+  local first process transitions
+  first=$(leader)
+  process=$(pgrep -f "^greenlight-operator .*$LAB_STATE/")
+  start_operator
+  eventually has "waiting for the lease, which $first holds" cat "$LAB_STATE/operator.log"
+  transitions=$(field lease/53822513.nvidia.com .spec.leaseTransitions -n "$NAMESPACE")
+  kill -TERM "$process"
+  eventually is $((transitions + 1)) field lease/53822513.nvidia.com .spec.leaseTransitions -n "$NAMESPACE"
+  pkill -TERM -f "^greenlight-operator .*$LAB_STATE/"
+  eventually is '' leader
+  start_operator
+}
+
+# A policy's status has no generation, so each case starts from no policy at all.
+is_accepted() {
+  eventually has OperandNotReady condition "clusterpolicy/$1" Error
+  has 'dcgmExporter' condition "clusterpolicy/$1" SettingsIgnored
+}
+
+upstreams_values_are_accepted() {
+  kubectl delete clusterpolicies --all
+  install -f "$1"
+  is_accepted cluster-policy
+  has 'driver.version' ignored
+}
+
+upstreams_sample_is_accepted() {
+  kubectl delete clusterpolicies --all
+  if [[ $1 == *.json ]]; then jq '.[] | select(.kind == "ClusterPolicy")' "$1"; else cat "$1"; fi | kubectl create -f -
+  is_accepted gpu-cluster-policy
+}
+
+our_policy_is_valid_under_upstreams_crd() {
+  pkill -TERM -f "^greenlight-operator .*$LAB_STATE/"
+  kubectl delete crd clusterpolicies.nvidia.com
+  kubectl create -f "$CONTRACT/crd/nvidia.com_clusterpolicies.yaml"
+  eventually install --dry-run=client
+  for values in "$CONTRACT"/values/*.yaml "$REPO/tests/e2e/old-values.yaml"; do install -f "$values"; done
+}
+
+start_lab --control-only
+kubectl create namespace "$NAMESPACE" >/dev/null
+control helm show crds "$REPO/deploy/chart" | sed 's/name: GPUs/name: Outdated/' | kubectl apply --server-side -f - >/dev/null
+kubectl wait --for=condition=Established crd --all >/dev/null
+install
+start_operator
+
+check a_cluster_without_gpu_nodes_is_ready_and_gets_no_daemon_set
+check the_operator_brings_an_outdated_crd_up_to_date
+check scouts_are_capped_unprivileged_and_skip_windows_and_virtual_nodes
+check a_label_that_node_feature_discovery_takes_over_is_left_to_it
+check a_node_that_reboots_without_its_gpu_loses_its_labels
+check a_node_labelled_by_node_feature_discovery_needs_no_scout
+check the_deploy_labels_switch_parts_off
+check a_taint_that_keeps_the_agent_away_is_named
+check pod_security_is_named_and_psp_enabled_cures_it
+check drift_is_undone_with_an_event_that_names_the_setting
+check a_rollout_restart_is_not_drift
+check another_runtime_class_name_replaces_ours_and_a_foreign_class_stays
+check a_bad_setting_is_named_and_the_last_good_ones_stay
+check only_the_oldest_policy_counts
+check values_that_we_do_not_act_on_are_named
+check the_chart_renders_with_null_and_missing_values
+check the_operator_has_no_rights_that_it_does_not_need
+check a_standby_takes_over_as_soon_as_the_leader_is_terminated
+if [[ -d $CONTRACT ]]; then
+  for file in "$CONTRACT"/values/*.yaml; do check upstreams_values_are_accepted "$file"; done
+  for file in "$CONTRACT"/samples/*{clusterpolicy.yaml,alm-examples.json}; do check upstreams_sample_is_accepted "$file"; done
+  check our_policy_is_valid_under_upstreams_crd
+else
+  skip "NVIDIA's own values files, samples and CRD: they are not beside the checkout"
+fi

@@ -1,0 +1,145 @@
+#include "kube/informer.h"
+#include "kube/leader.h"
+#include "tests/kube/api_server.h"
+#include "tests/kube/relay.h"
+
+namespace greenlight::kube {
+namespace {
+
+// A client whose connections go through a relay.
+class Relayed : public ApiServer {
+ protected:
+  Config ThroughRelay() {
+    Config config = config_;
+    config.proxy_url = relay_.Url();
+    return config;
+  }
+
+  Relay relay_{config_.server};
+  Client client_{ThroughRelay(), "test"};
+};
+
+class Watch : public Relayed {
+ protected:
+  void Start(Duration silence_limit = 90s) {
+    informer_.emplace(
+        client_, maps_, WatchOptions{{.fields = "metadata.name!=kube-root-ca.crt"}, 2, silence_limit},
+        [this](const Json& object) {
+          ++reads_;
+          return Text(At(object, "data", "value"));
+        },
+        [this](const std::string& /*name*/, const std::string& /*value*/) { ++changes_; });
+    informer_->Start();
+    informer_->WaitForSync({});
+  }
+
+  bool Shows(const std::string& values) {
+    return Eventually([&] {
+      std::string shown;
+      for (const auto& value : informer_.value().All()) shown += *value;
+      return shown == values;
+    });
+  }
+
+  std::atomic<int> reads_ = 0;
+  std::atomic<int> changes_ = 0;
+  std::optional<Informer<std::string>> informer_;
+};
+
+TEST_F(Watch, FollowsChangesAndKeepsQuietAboutOthers) {
+  for (const char* name : {"a", "b", "c"}) Put(name, name);
+  Start();
+  EXPECT_EQ(changes_, 3);
+  Must(admin_.Patch(maps_, "a", PatchType::kMerge, Yaml("data: {unread: x}")));
+  Must(admin_.Delete({maps_, "b"}));
+  Put("c", "C");
+  EXPECT_TRUE(Shows("aC"));
+  informer_.reset();
+  EXPECT_EQ(changes_, 5);
+}
+
+TEST_F(Watch, ALateAnswerToAWriteDoesNotBringAnObjectBack) {
+  Start();
+  const Json written = Put("a");
+  Must(admin_.Delete({maps_, "a"}));
+  Put("b", "b");
+  EXPECT_TRUE(Shows("b"));
+  informer_.value().Wrote(written);
+  EXPECT_EQ(informer_.value().Get("a"), nullptr);
+}
+
+TEST_F(Watch, NoticesADeadConnectionAndResumesWithoutAList) {
+  Put("a", "a");
+  Start(/*silence_limit=*/1s);
+  Put("b", "b");
+  EXPECT_TRUE(Shows("ab"));
+  relay_.Silence();
+  Put("c", "c");
+  EXPECT_TRUE(Shows("abc"));
+  EXPECT_EQ(reads_, 3);
+}
+
+TEST_F(Watch, ListsAgainWhenItsVersionHasExpired) {
+  Put("kept", "k");
+  Put("missed", "m");
+  Start();
+  relay_.Refuse(true);
+  Must(admin_.Delete({maps_, "missed"}));
+  // A new API server has no history to replay, and answers 410.
+  Must(OutputOf(
+      {.arguments = {GetEnv("LAB"), "restart", "control", "kube-apiserver"}, .environment = CurrentEnvironment()}));
+  ASSERT_TRUE(Eventually([&] { return !admin_.Send({.path = "/version", .deadline = 50ms}); }));
+  ASSERT_TRUE(Eventually([&] { return admin_.Get(maps_, "kept").has_value(); }));
+  relay_.Refuse(false);
+  EXPECT_TRUE(Shows("k"));
+  EXPECT_EQ(reads_, 3);
+}
+
+// One contender for the lease, on a thread.
+class Contender {
+ public:
+  Contender(Client& client, Election election) : election_(std::move(election)) {
+    thread_ = std::jthread([this, &client](const std::stop_token& stop) {
+      const auto lead = [this](const std::stop_token& leading) {
+        leads = true;
+        Sleep(60min, leading);
+        leads = false;
+      };
+      lost = !RunAsLeader(client, election_, lead, stop);
+    });
+  }
+  void Stop() { thread_ = {}; }
+
+  std::atomic<bool> leads = false;
+  std::atomic<bool> lost = false;
+
+ private:
+  Election election_;
+  std::jthread thread_;
+};
+
+using Leader = Relayed;
+
+TEST_F(Leader, ReleasesTheLeaseWhenStopped) {
+  Contender first(admin_, {maps_.name_space, "lease", "first", 60min, 30s, 50ms});
+  ASSERT_TRUE(Eventually([&] { return first.leads.load(); }));
+  const Contender second(client_, {maps_.name_space, "lease", "second", 60min, 30s, 50ms});
+  std::this_thread::sleep_for(500ms);
+  EXPECT_FALSE(second.leads);
+  first.Stop();
+  EXPECT_FALSE(first.lost);
+  EXPECT_TRUE(Eventually([&] { return second.leads.load(); }));  // Long before the hour is up.
+}
+
+TEST_F(Leader, ThatIsCutOffStopsBeforeAnotherStarts) {
+  const Contender first(client_, {maps_.name_space, "lease", "first", 6s, 3s, 100ms});
+  ASSERT_TRUE(Eventually([&] { return first.leads.load(); }));
+  const Contender second(admin_, {maps_.name_space, "lease", "second", 6s, 3s, 100ms});
+  relay_.Refuse(true);
+  ASSERT_TRUE(Eventually([&] { return second.leads.load(); }));
+  EXPECT_FALSE(first.leads);
+  EXPECT_TRUE(first.lost);
+}
+
+}  // namespace
+}  // namespace greenlight::kube

@@ -1,0 +1,30 @@
+#include "tests/support/fixture.h"
+
+#include "base/yaml.h"
+
+void boost::json::PrintTo(const value& json, std::ostream* out) { *out << greenlight::Serialize(json); }
+void boost::json::PrintTo(const array& json, std::ostream* out) { *out << greenlight::Serialize(json); }
+
+namespace greenlight {
+
+Json Yaml(const std::string& text) { return Must(ParseYaml(text)); }
+
+std::string InBuild(std::string_view path) { return JoinPath(DirName(DirName(OwnPath())), path); }
+
+std::string InRepository(std::string_view path) {
+  std::string folder = InBuild("..");
+  if (access(JoinPath(folder, "dev").c_str(), F_OK) != 0) folder += "/..";  // The debug preset builds one deeper.
+  return JoinPath(folder, path);
+}
+
+std::string InCache(std::string_view path) { return JoinPath(GetEnv("GREENLIGHT_CACHE"), path); }
+
+void FixtureHost::Simulate(std::string_view commands) const {
+  for (const std::string& command : Split(commands, ";")) {
+    Strings arguments = Split(command, " ");
+    arguments.insert(arguments.begin(), {InBuild("sim/dist/greenlight-sim"), "--root", root()});
+    Must(OutputOf({.arguments = arguments}));
+  }
+}
+
+}  // namespace greenlight
