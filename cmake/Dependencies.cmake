@@ -4,7 +4,10 @@ find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
 find_library(YAML_CPP libyaml-cpp.a REQUIRED)  # Static, since it is part of `base`, which static programs link.
+find_library(NGHTTP2 libnghttp2.a REQUIRED)
+find_path(PROTOZERO protozero/pbf_reader.hpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 # Only Unix sockets are spoken to, so gRPC's TLS and xDS halves are left out.

@@ -50,5 +50,5 @@ build_images() {
 
 import_images() {
   local archive
-  for archive in "$STATE"/images/*.tar; do (enter "$1" ctr -n k8s.io images import - <"$archive" >/dev/null); done
+  for archive in "$STATE"/images/*.tar; do (enter "$1" ctr -a "$(<"$STATE/$1/socket")" -n k8s.io images import - <"$archive" >/dev/null); done
 }

@@ -9,11 +9,15 @@ check_node_description() {
   for option in "${parts[@]:1}"; do
     case $option in
       no-driver | tainted) ;;
-      containerd=*) [[ -x ${option#*=}/containerd ]] || die "there is no containerd in ${option#*=}" ;;
-      *) die "unknown node option '$option'; the options are no-driver, tainted and containerd=FOLDER" ;;
+      containerd=1.6 | containerd=1.7 | containerd=2) ;;
+      layout=*) [[ -f $LAB/layouts/${option#*=}.sh ]] || die "there is no $LAB/layouts/${option#*=}.sh" ;;
+      *) die "unknown node option '$option'; ./dev lab lists the options" ;;
     esac
   done
 }
+
+# option_of DESCRIPTION NAME DEFAULT
+option_of() { if [[ $1 =~ ,$2=([^,]*) ]]; then echo "${BASH_REMATCH[1]}"; else echo "$3"; fi; }
 
 connect_node() {
   local control
@@ -82,10 +86,12 @@ mount_program() {
 }
 
 mount_programs() {
-  local program containerd=$DAEMONS/usr/bin
-  [[ $1 != *,containerd=* ]] || containerd=${1#*,containerd=}
-  for program in "$KUBE_BIN"/{kubelet,kube-proxy} "${containerd%%,*}"/{containerd,containerd-shim-runc-v2,ctr} \
-    "$DAEMONS/usr/sbin/runc"; do
+  local program containerd
+  containerd=$GREENLIGHT_CACHE/containerd-$(option_of "$1" containerd 1.7)/usr/bin
+  mkdir -p opt/runc
+  mount_program "$DAEMONS/usr/sbin/runc" opt/runc/runc
+  [[ $1 != *,layout=docker* ]] || mount --mkdir --bind -o ro "$GREENLIGHT_CACHE/docker/usr" opt/docker
+  for program in "$KUBE_BIN"/{kubelet,kube-proxy} "$containerd"/{containerd,containerd-shim-runc-v2,ctr}; do
     mount_program "$program" "usr/local/bin/${program##*/}"
   done
   mount --mkdir --bind -o ro "$DAEMONS/usr/lib/cni" opt/cni/bin
@@ -101,19 +107,41 @@ write_configuration() {
   echo root:x:0: >etc/group
   echo "127.0.0.1 localhost $1" >etc/hosts
   : >etc/resolv.conf
-  cp "$LAB/files/containerd.toml" etc/containerd/config.toml
+  
   cp "$LAB/files/kubelet.yaml" etc/kubernetes/kubelet.yaml
   [[ $2 != *,tainted* ]] ||
     echo 'registerWithTaints: [{key: greenlight.gpu/not-ready, effect: NoSchedule}]' >>etc/kubernetes/kubelet.yaml
   sed "s|POD_SUBNET|$PODS.${1#node}.0/24|" "$LAB/files/cni.json" >etc/cni/net.d/10-lab.conflist
-  rm -f usr/sbin/init
+  write_init "$1" "$(option_of "$2" layout stock)"
+}
+
+# A layout is sourced in the node's root. It writes its files, and may set these variables and redefine the functions.
+write_init() {
+  local socket=/run/containerd/containerd.sock kubelet_flags='' runc_folder=usr/local/bin
+  # shellcheck disable=SC2317 # they run on the node
+  {
+    start_containerd() { exec containerd; }
+    start_others() { :; }
+  }
+  # shellcheck source=/dev/null
+  source "$LAB/layouts/$2.sh"
+  echo "$socket" >"$STATE/$1/socket"
+  rm -f usr/sbin/{init,runc} usr/bin/runc
+  mkdir -p "$runc_folder"
+  ln -s /opt/runc/runc "$runc_folder"
+  install -D /dev/stdin usr/local/libexec/containerd <<END
+#!/bin/bash
+$(declare -f start_containerd)
+PATH=\$PATH:/$runc_folder start_containerd
+END
   install /dev/stdin usr/sbin/init <<END
 #!/bin/bash
-$(declare -f keep)
-keep /var/log containerd
-until [[ -S /run/containerd/containerd.sock ]]; do sleep 0.1; done
+$(declare -f keep start_others)
+start_others
+keep /var/log /usr/local/libexec/containerd
+until [[ -S $socket ]]; do sleep 0.1; done
 keep /var/log kubelet --config=/etc/kubernetes/kubelet.yaml --node-ip=$(node_address "$1") \\
-  --kubeconfig=/etc/kubernetes/kubelet/kubeconfig
+  --kubeconfig=/etc/kubernetes/kubelet/kubeconfig --container-runtime-endpoint=unix://$socket $kubelet_flags
 keep /var/log kube-proxy --kubeconfig=/etc/kubernetes/proxy/kubeconfig --proxy-mode=nftables \\
   --cluster-cidr=$PODS.0.0/16 --conntrack-max-per-core=0 --oom-score-adj=0
 wait

@@ -86,15 +86,32 @@ Result<> ShowPci(const host::Host& host, const Machine& machine) {
   return {};
 }
 
+// The driver numbers every instance that could exist: 15 on a GPU, each followed by its 8 compute instances.
+std::string MigMinors(const Machine& machine) {
+  std::string text = "config 1\nmonitor 2\n";
+  unsigned minor = 3;
+  for (unsigned gpu = 0; gpu < machine.profile().gpu_count; ++gpu) {
+    for (unsigned instance = 0; instance < 15; ++instance) {
+      text += Format("gpu{}/gi{}/access {}\n", gpu, instance, minor++);
+      for (unsigned part = 0; part < 8; ++part)
+        text += Format("gpu{}/gi{}/ci{}/access {}\n", gpu, instance, part, minor++);
+    }
+  }
+  return text;
+}
+
 Result<> ShowModule(const host::Host& host, const Machine& machine) {
   const bool loaded = !machine.module_version.empty();
   TRY(WriteInPlace(host, "/proc/devices",
                    Format("Character devices:\n  1 mem\n  5 /dev/tty\n{}{}\nBlock devices:\n  7 loop\n",
-                          loaded ? Format("{0} nvidia\n{0} nvidia-modeset\n{0} nvidiactl\n", kMajor) : "",
+                          loaded ? Format("{0} nvidia\n{0} nvidia-modeset\n{0} nvidiactl\n{1} nvidia-caps\n", kMajor,
+                                          kCapabilityMajor)
+                                 : "",
                           machine.uvm_loaded ? Format("{} nvidia-uvm\n", kUvmMajor) : "")));
   if (!loaded) {
     RemoveTree(host, "/sys/module/nvidia");
     RemoveTree(host, "/proc/driver/nvidia");
+    RemoveTree(host, "/proc/driver/nvidia-caps");
     return {};
   }
   for (const Gpu& gpu : machine.Gpus()) {
@@ -107,6 +124,7 @@ Result<> ShowModule(const host::Host& host, const Machine& machine) {
                        Format("Model: \t\t {}\nGPU UUID: \t {}\nBus Location: \t {}\nDevice Minor: \t {}\n",
                               machine.profile().model, gpu.uuid, gpu.address, gpu.minor)));
   }
+  TRY(host.WriteFile("/proc/driver/nvidia-caps/mig-minors", MigMinors(machine)));
   TRY(host.WriteFile("/proc/driver/nvidia/params", "ModifyDeviceFiles: 1\nDeviceFileMode: 438\n"));
   TRY(host.WriteFile(
       "/proc/driver/nvidia/version",

@@ -10,6 +10,9 @@ namespace greenlight::sim {
 // From the range kept for local use. No real driver answers there, and a product that assumed 195 would be caught.
 inline constexpr unsigned kMajor = 120;
 inline constexpr unsigned kUvmMajor = 121;
+inline constexpr unsigned kCapabilityMajor = 122;
+// A GPU in MIG mode is split in halves: the GPU instances 1 and 2, each with the compute instance 0.
+inline constexpr unsigned kMigDevices = 2;
 
 // A PCI function that is no GPU.
 struct Function {

@@ -28,7 +28,8 @@ nvmlReturn_t Query(nvmlDevice_t device, const void* out,
                    const std::function<nvmlReturn_t(const Machine&, const Gpu&)>& query) {
   if (TheSession().users == 0) return NVML_ERROR_UNINITIALIZED;
   for (Gpu& gpu : TheSession().gpus) {
-    if (out == nullptr || device != reinterpret_cast<nvmlDevice_t>(&gpu)) continue;
+    if (out == nullptr || reinterpret_cast<char*>(device) != reinterpret_cast<char*>(&gpu) + GpuInstanceOf(device))
+      continue;
     const Machine machine = CurrentMachine();
     return machine.Has("lost", gpu) ? NVML_ERROR_GPU_IS_LOST : query(machine, gpu);
   }
@@ -98,8 +99,11 @@ nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device)
 }
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
-  return Query(device, uuid,
-               [&](const Machine& /*machine*/, const Gpu& gpu) { return CopyText(gpu.uuid, uuid, length); });
+  return Query(device, uuid, [&](const Machine& /*machine*/, const Gpu& gpu) {
+    const unsigned instance = GpuInstanceOf(device);
+    return CopyText(instance == 0 ? gpu.uuid : greenlight::Format("MIG-{}{}", instance, gpu.uuid.substr(5)), uuid,
+                    length);
+  });
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned length) {

@@ -29,11 +29,15 @@ greenlight_library(finding base)
 greenlight_library(gpu host)
 greenlight_library(kubelet host protocols)
 
+greenlight_library(cri host)
+target_link_libraries(cri PRIVATE ${NGHTTP2})
+
 greenlight_library(api finding kube)
-greenlight_library(cdi base)
+greenlight_library(cdi host)
+greenlight_library(transaction cri finding)
 
 greenlight_library(driver cdi gpu)
-greenlight_library(runtime api cdi kubelet tomlplusplus::tomlplusplus)
+greenlight_library(runtime api cdi transaction tomlplusplus::tomlplusplus)
 greenlight_library(inject cdi)
 greenlight_library(plugin cdi kubelet)
 
@@ -52,4 +56,4 @@ greenlight_program(greenlight-agent node kube)
 greenlight_program(greenlight-gpu gpu cuda_headers ${CMAKE_DL_LIBS} -static-libstdc++ -static-libgcc)
 embed_text(greenlight-gpu VectorAddPtx ${CMAKE_CURRENT_SOURCE_DIR}/cmd/greenlight-gpu/vector_add.ptx)
 # It runs on hosts of any age and libc.
-greenlight_program(greenlight-runtime inject -static)
+greenlight_program(greenlight-runtime inject transaction -static)

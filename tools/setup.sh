@@ -129,26 +129,35 @@ fetch_helm() {
 }
 
 fetch_lab_daemons() {
-  unpack_debian trixie containerd etcd-server # Debian 12's containerd has no CDI
+  unpack_debian trixie etcd-server
   unpack_debian bookworm runc containernetworking-plugins busybox-static
 }
 
 setup_build() {
   apt_install g++ cmake ninja-build ccache pkg-config curl ca-certificates xz-utils libboost-json1.81-dev \
     libcurl4-openssl-dev libssl-dev libfmt-dev libyaml-cpp-dev libtomlplusplus-dev libcli11-dev libcpp-httplib-dev \
-    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libgtest-dev libgmock-dev
+    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libgtest-dev libgmock-dev \
+    libnghttp2-dev libprotozero-dev librapidcheck-dev
   cached cuda-headers fetch_cuda_headers
 }
 
 setup_lab() {
-  apt_install nftables iproute2 openssl procps jq libseccomp2
+  apt_install nftables iproute2 openssl procps jq socat libseccomp2 libdevmapper1.02.1
   cached kubernetes fetch_kubernetes
   cached helm fetch_helm
   cached lab-daemons fetch_lab_daemons
+  cached containerd-1.6 unpack_debian bookworm containerd
+  cached containerd-1.7 unpack_debian trixie containerd
+  cached containerd-2 unpack_debian forky containerd
+  cached docker unpack_debian bookworm docker.io
 }
 
 setup_checks() {
   apt_install clang-format-19 clang-tidy-19 shellcheck
   cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
-  cached containerd-1.6 unpack_debian bookworm containerd
+  cached musl unpack_debian bookworm musl
+  # The last without CRI v1. Debian 11 may have left the mirror, and its one test is then skipped.
+  set +e
+  (set -e && cached containerd-1.4 unpack_debian bullseye containerd)
+  set -e
 }

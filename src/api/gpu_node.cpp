@@ -4,6 +4,20 @@
 
 namespace greenlight::api {
 
+namespace {
+
+// Server-side apply turns a map that it has emptied into a null, which the schema refuses.
+Json WithoutEmptyMaps(const Json& value) {
+  if (!value.is_object()) return value;
+  JsonObject kept;
+  for (const auto& [key, member] : Members(value)) {
+    if (member != JsonObject()) kept[key] = WithoutEmptyMaps(member);
+  }
+  return kept;
+}
+
+}  // namespace
+
 Strings HandlerNames(const RuntimeSettings& settings) {
   Strings names = {settings.handler};
   for (const char* fixed : {"nvidia-cdi", "nvidia-legacy"}) {
@@ -34,7 +48,7 @@ GpuNode ReadGpuNode(const Json& object) {
 }
 
 GpuNodeSpec ReadSpec(const Json& spec) { return FromJson<GpuNodeSpec>(spec); }
-Json WriteSpec(const GpuNodeSpec& spec) { return ToJson(spec); }
+Json WriteSpec(const GpuNodeSpec& spec) { return WithoutEmptyMaps(ToJson(spec)); }
 Json WriteStatus(const GpuNodeStatus& status) { return ToJson(status); }
 
 }  // namespace greenlight::api

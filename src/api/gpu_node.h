@@ -10,23 +10,36 @@
 // The GPUNode resource. deploy/chart/crds/gpunode.yaml describes each field.
 namespace greenlight::api {
 
+inline constexpr char kDefaultInstallDir[] = "/usr/local/nvidia";
+
 struct RuntimeSettings {
   bool manage = true;
+  bool edit_config = true;
   std::string handler = "nvidia";
   bool set_as_default = false;
   bool accept_unprivileged_env = true;
-  std::string install_dir = "/usr/local/nvidia";
-  std::string config_path;  // Found on the node if empty, like the next.
-  std::string socket;
+  bool accept_volume_mounts = false;
+  std::string install_dir = kDefaultInstallDir;
+  // Overrides of what is found on the node. The maps are by the runtime's name.
+  StringMap config_paths;
+  StringMap sockets;
+  std::string drop_in;
+  std::string restart_mode;  // "signal", "systemd" or "none".
+  std::string low_level_runtime;
 
   static void Fields(auto& self, auto field) {
     field("manage", self.manage);
+    field("editConfig", self.edit_config);
     field("handler", self.handler);
     field("setAsDefault", self.set_as_default);
     field("acceptUnprivilegedEnv", self.accept_unprivileged_env);
+    field("acceptVolumeMounts", self.accept_volume_mounts);
     field("installDir", self.install_dir);
-    field("configPath", self.config_path);
-    field("socket", self.socket);
+    field("configPaths", self.config_paths);
+    field("sockets", self.sockets);
+    field("dropIn", self.drop_in);
+    field("restartMode", self.restart_mode);
+    field("lowLevelRuntime", self.low_level_runtime);
   }
   bool operator==(const RuntimeSettings&) const = default;
 };
@@ -120,8 +133,10 @@ struct DriverStatus {
 };
 
 // How GPUs get into a container.
-enum class Injection : std::uint8_t { kNone, kCdi, kMounts };
-constexpr auto Names(Injection /*tag*/) { return std::to_array<std::string_view>({"none", "cdi", "mounts"}); }
+enum class Injection : std::uint8_t { kNone, kCdi, kMounts, kHostCdi, kHostRuntime };
+constexpr auto Names(Injection /*tag*/) {
+  return std::to_array<std::string_view>({"none", "cdi", "mounts", "hostCdi", "hostRuntime"});
+}
 
 struct RuntimeStatus {
   std::string name;
@@ -129,6 +144,10 @@ struct RuntimeStatus {
   std::string config_path;
   Injection injection = Injection::kNone;
   bool survived_restart = false;  // What a canary proves.
+  std::string distribution;
+  std::string socket;
+  std::string kubelet_root;
+  std::string install_dir;
 
   static void Fields(auto& self, auto field) {
     field("name", self.name);
@@ -136,6 +155,10 @@ struct RuntimeStatus {
     field("configPath", self.config_path);
     field("injection", self.injection);
     field("survivedRestart", self.survived_restart);
+    field("distribution", self.distribution);
+    field("socket", self.socket);
+    field("kubeletRootDir", self.kubelet_root);
+    field("installDir", self.install_dir);
   }
   bool operator==(const RuntimeStatus&) const = default;
 };

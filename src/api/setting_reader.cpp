@@ -100,6 +100,17 @@ void SettingReader::ReadEnv(std::string_view path, const Strings& names, bool& v
   }
 }
 
+void SettingReader::ReadEnv(std::string_view path, const Strings& names, std::string& value, const Strings& choices) {
+  for (const auto& [where, text] : FindEnv(path, names)) {
+    read_.insert(where);
+    if (text.empty()) continue;
+    if (!choices.empty() && !Contains(choices, text)) {
+      Reject(where, Format("'{}' is not one of {}", text, Join(choices, ", ")));
+    }
+    value = text;
+  }
+}
+
 void SettingReader::ReadEnvPath(std::string_view path, const Strings& names, std::string& value) {
   for (const auto& [where, text] : FindEnv(path, names)) {
     read_.insert(where);

@@ -24,6 +24,8 @@ class SettingReader {
 
   // A variable of the list at `path`, under any of its names.
   void ReadEnv(std::string_view path, const Strings& names, bool& value);
+  // Any text if there are no `choices`.
+  void ReadEnv(std::string_view path, const Strings& names, std::string& value, const Strings& choices = {});
   void ReadEnvPath(std::string_view path, const Strings& names, std::string& value);
   // Counts the variable as honoured if it asks for what we do anyway.
   void AcceptEnv(std::string_view path, const std::string& name, std::string_view our_behaviour);

@@ -30,6 +30,39 @@ void ReadOwn(SettingReader& reader, OwnSettings& own) {
   own.ignored_values = FromJson<Strings>(reader.Take("ignoredValues"));
 }
 
+// RUNTIME_<kind> is for every node; CONTAINERD_<kind> and its like only for those with that runtime.
+StringMap ReadOverrides(SettingReader& reader, const std::string& kind) {
+  StringMap paths;
+  for (const auto& [runtime, prefix] :
+       StringMap{{"containerd", "CONTAINERD_"}, {"cri-o", "CRIO_"}, {"docker", "DOCKER_"}}) {
+    std::string path;
+    reader.ReadEnvPath("toolkit.env", {"RUNTIME_" + kind}, path);
+    reader.ReadEnvPath("toolkit.env", {prefix + kind}, path);
+    if (!path.empty()) paths[runtime] = path;
+  }
+  return paths;
+}
+
+void ReadToolkitEnv(SettingReader& reader, RuntimeSettings& runtime) {
+  const char* env = "toolkit.env";
+  runtime.config_paths = ReadOverrides(reader, "CONFIG");
+  runtime.sockets = ReadOverrides(reader, "SOCKET");
+  reader.ReadEnvPath(env, {"RUNTIME_DROP_IN_CONFIG"}, runtime.drop_in);
+  reader.ReadEnvPath(env, {"ROOT", "TOOLKIT_INSTALL_DIR"}, runtime.install_dir);
+  reader.ReadEnv(env, {"RUNTIME_RESTART_MODE"}, runtime.restart_mode, {"signal", "systemd", "none"});
+  reader.ReadEnv(env, {"NVIDIA_RUNTIME_SET_AS_DEFAULT", "CONTAINERD_SET_AS_DEFAULT", "DOCKER_SET_AS_DEFAULT"},
+                 runtime.set_as_default);
+  reader.ReadEnv(env, {"ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED"}, runtime.accept_unprivileged_env);
+  reader.ReadEnv(env, {"ACCEPT_NVIDIA_VISIBLE_DEVICES_AS_VOLUME_MOUNTS"}, runtime.accept_volume_mounts);
+  reader.ReadEnv(env, {"NVIDIA_CONTAINER_RUNTIME_RUNTIMES"}, runtime.low_level_runtime);
+  bool keep_off = false;
+  reader.ReadEnv(env, {"NO_RUNTIME_CONFIG"}, keep_off);
+  runtime.edit_config = !keep_off;
+  for (const char* name : {"NVIDIA_RUNTIME_NAME", "CONTAINERD_RUNTIME_CLASS", "DOCKER_RUNTIME_NAME"}) {
+    reader.AcceptEnv(env, name, runtime.handler);
+  }
+}
+
 void ReadRuntime(SettingReader& reader, RuntimeSettings& runtime) {
   reader.Read("toolkit.enabled", runtime.manage);
   reader.ReadPath("toolkit.installDir", runtime.install_dir);
@@ -38,13 +71,7 @@ void ReadRuntime(SettingReader& reader, RuntimeSettings& runtime) {
       runtime.handler.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos) {
     reader.Reject("operator.runtimeClass", Format("'{}' is not a lower-case DNS label", runtime.handler));
   }
-  reader.ReadEnvPath("toolkit.env", {"RUNTIME_CONFIG", "CONTAINERD_CONFIG"}, runtime.config_path);
-  reader.ReadEnvPath("toolkit.env", {"RUNTIME_SOCKET", "CONTAINERD_SOCKET"}, runtime.socket);
-  reader.ReadEnv("toolkit.env", {"NVIDIA_RUNTIME_SET_AS_DEFAULT", "CONTAINERD_SET_AS_DEFAULT"}, runtime.set_as_default);
-  reader.ReadEnv("toolkit.env", {"ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED"},
-                 runtime.accept_unprivileged_env);
-  reader.AcceptEnv("toolkit.env", "NVIDIA_RUNTIME_NAME", runtime.handler);
-  reader.AcceptEnv("toolkit.env", "CONTAINERD_RUNTIME_CLASS", runtime.handler);
+  ReadToolkitEnv(reader, runtime);
 }
 
 void ReadNode(SettingReader& reader, GpuNodeSpec& node) {

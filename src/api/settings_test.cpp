@@ -22,7 +22,7 @@ TEST(Settings, NameExactlyWhatAsksForSomethingWeDoNotDo) {
     neverHeardOf: {a: 0})"));
   EXPECT_THAT(settings.ignored, ElementsAre("driver.enabled", "driver.version", "neverHeardOf.a", "toolkit.env[OTHER]",
                                             "validator.plugin.env[WITH_WORKLOAD]"));
-  EXPECT_EQ(settings.node.runtime.socket, "/run/c.sock");
+  EXPECT_EQ(settings.node.runtime.sockets, (StringMap{{"containerd", "/run/c.sock"}}));
 }
 
 TEST(Settings, PspCountsAsPsa) {

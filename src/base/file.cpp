@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +11,19 @@
 #include <filesystem>
 
 namespace greenlight {
+
+namespace {
+
+constexpr char kLabelAttribute[] = "security.selinux";
+
+std::string LabelAt(int folder, const std::string& name) {
+  std::array<char, 256> label;
+  const std::string path = Format("/proc/self/fd/{}/{}", folder, name);
+  const ssize_t size = lgetxattr(path.c_str(), kLabelAttribute, label.data(), label.size());
+  return size <= 0 ? "" : std::string(label.data(), size);
+}
+
+}  // namespace
 
 Fd::~Fd() {
   const int saved = errno;  // Callers report errno after locals have been closed.
@@ -50,6 +64,10 @@ Result<> ReplaceFileAt(int folder, const std::string& name, std::string_view con
   unlinkat(folder, draft.c_str(), 0);
   const Fd file(openat(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return FailErrno("write", name);
+  // A policy that does not know the label refuses it, and its default then holds.
+  if (const std::string label = attributes.label.empty() ? LabelAt(folder, name) : attributes.label; !label.empty()) {
+    fsetxattr(file.get(), kLabelAttribute, label.data(), label.size(), 0);
+  }
   if (WriteAll(file.get(), content) && fchown(file.get(), attributes.owner, attributes.group) == 0 &&
       fchmod(file.get(), attributes.mode) == 0 && (!attributes.durable || fsync(file.get()) == 0) &&
       renameat(folder, draft.c_str(), folder, name.c_str()) == 0) {

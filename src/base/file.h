@@ -40,6 +40,7 @@ struct FileAttributes {
   uid_t owner = static_cast<uid_t>(-1);  // The caller.
   gid_t group = static_cast<gid_t>(-1);
   bool durable = true;  // On the disk before it takes the name.
+  std::string label;    // For SELinux. Empty for that of the file replaced, or else the folder's default.
 };
 
 // Readers see the old content or the new, never a part. A symlink of that name is replaced, not followed.

@@ -47,7 +47,7 @@ Result<pid_t> Start(const Command& command, const Fd& out, const Fd& err) {
     dup2(out.get(), STDOUT_FILENO);
     dup2(err.get(), STDERR_FILENO);
     if (command.root.empty() || (chroot(command.root.c_str()) == 0 && chdir("/") == 0)) {
-      execve(arguments[0], arguments.data(), environment.data());
+      execve(command.program.empty() ? arguments[0] : command.program.c_str(), arguments.data(), environment.data());
     }
     const int number = errno;
     _exit(write(failure.write.get(), &number, sizeof number) < 0 ? 126 : 127);

@@ -15,6 +15,7 @@ struct Command {
   std::string root;     // A folder to chroot into, or empty.
   Duration deadline = 30s;
   std::stop_token stop;
+  std::string program;  // The file to run, where the first argument is only the name that it should see.
 };
 
 struct Exit {

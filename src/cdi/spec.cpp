@@ -5,8 +5,11 @@
 namespace greenlight::cdi {
 namespace {
 
-// Our devices consist of device nodes alone, and each goes by two names.
-void AddNodes(const Device& device, Edits& edits) {
+// Each of our devices goes by several names, so its nodes may come more than once.
+void AddEdits(const Device& device, Edits& edits) {
+  std::ranges::copy(device.edits.environment, std::back_inserter(edits.environment));
+  std::ranges::copy(device.edits.mounts, std::back_inserter(edits.mounts));
+  std::ranges::copy(device.edits.hooks, std::back_inserter(edits.hooks));
   for (const DeviceNode& node : device.edits.device_nodes) {
     if (!Contains(edits.device_nodes, node)) edits.device_nodes.push_back(node);
   }
@@ -25,19 +28,21 @@ Result<Edits> Resolve(const Spec& spec, const Strings& names) {
   for (const Device& device : spec.devices) known.push_back(device.name);
   for (const std::string& name : names) {
     if (name != "all" && !Contains(known, name)) {
+      std::erase_if(known, [](const std::string& alias) { return alias.size() > 40 || alias.contains('.'); });
       return Fail(ErrorKind::kNotFound, "this node has no GPU '{}'; it has {}", name, Join(known, ", "));
     }
   }
   Edits edits = spec.common;
+  const bool every = Contains(names, "all") && !Contains(known, "all");
   for (const Device& device : spec.devices) {
-    if (Contains(names, "all") || Contains(names, device.name)) AddNodes(device, edits);
+    if (every || Contains(names, device.name)) AddEdits(device, edits);
   }
   return edits;
 }
 
 Spec ManagementSpec(const Spec& gpus) {
   Device all{.name = "all"};
-  for (const Device& device : gpus.devices) AddNodes(device, all.edits);
+  for (const Device& device : gpus.devices) AddEdits(device, all.edits);
   return {.kind = kManagementKind, .devices = {all}, .common = gpus.common};
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/json.h"
 
 // The part of the Container Device Interface that we write, and that our handler applies.
@@ -26,11 +28,13 @@ struct Mount {
   std::string host_path;
   std::string container_path;
   Strings options;
+  std::optional<std::string> type;  // Only in others' specs.
 
   static void Fields(auto& self, auto field) {
     field("hostPath", self.host_path);
     field("containerPath", self.container_path);
     field("options", self.options);
+    field("type", self.type);
   }
 };
 
@@ -92,7 +96,7 @@ std::string FileName(std::string_view kind);
 std::string Write(const Spec& spec);
 Result<Spec> Parse(std::string_view text);
 
-// The common edits with those of the named devices. "all" stands for every device.
+// The common edits with those of the named devices. "all" stands for every device, unless one has that name.
 Result<Edits> Resolve(const Spec& spec, const Strings& names);
 // The spec that monitoring pods use: one device, "all".
 Spec ManagementSpec(const Spec& gpus);

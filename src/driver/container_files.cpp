@@ -33,13 +33,52 @@ Strings Aliases(const Library& library) {
   return {};
 }
 
+void AddDevices(const Install& install, const Hardware& hardware, const gpu::Device& device, cdi::Spec& spec) {
+  const auto add = [&](const Strings& names, const Strings& nodes) {
+    const cdi::Edits edits{.device_nodes = Nodes(install, hardware, nodes)};
+    for (const std::string& name : names) {
+      const bool is_new = std::ranges::count(spec.devices, name, &cdi::Device::name) == 0;  // A repeat voids the spec.
+      if (!name.empty() && is_new && !edits.device_nodes.empty()) spec.devices.push_back({name, edits});
+    }
+  };
+  const Strings nodes = NodeNames(device, hardware);
+  add({device.uuid, std::to_string(device.index), device.pci_address}, nodes);
+  for (const gpu::MigDevice& part : device.mig_devices) {
+    Strings with_access = {nodes.front()};
+    for (const DeviceNode& node : NodesOf(hardware.capabilities, device, part)) with_access.push_back(node.name);
+    std::string uuid = part.uuid;
+    std::ranges::replace(uuid, '/', '_');  // Drivers before 470 give the long spelling, which is no valid CDI name.
+    add({uuid, Format("{}:{}", device.index, part.index),
+         Format("MIG-{}_{}_{}", device.uuid, part.gpu_instance, part.compute_instance)},
+        with_access);
+  }
+}
+
+// The links that graphics programs look for.
+void AddGraphicsLinks(const Install& install, const Hardware& hardware, Strings& arguments) {
+  for (const Library& library : install.libraries) {
+    if (library.soname != "libnvidia-allocator.so.1") continue;
+    const std::string folder = library.in_container.substr(0, library.in_container.find("/nvidia/current/"));
+    arguments.push_back(Format("--link={}::{}/gbm/nvidia-drm_gbm.so", library.in_container,
+                               folder == library.in_container ? DirName(folder) : folder));
+  }
+  for (const File& file : install.data) {
+    if (!BaseName(file.in_container).starts_with("libglxserver_nvidia.so.")) continue;
+    arguments.push_back(
+        Format("--link={}::{}/libglxserver_nvidia.so", BaseName(file.in_container), DirName(file.in_container)));
+  }
+  for (const gpu::PciFunction& function : hardware.pci) {
+    for (const std::string& node : function.drm_nodes) {
+      arguments.push_back(Format("--device-link=../{}::/dev/dri/by-path/pci-{}-{}", node, function.address,
+                                 node.starts_with("card") ? "card" : "render"));
+    }
+  }
+}
+
 cdi::Spec WithoutLibraries(const Install& install, const Hardware& hardware) {
   cdi::Spec spec;
   for (const gpu::Device& device : hardware.devices) {
-    const cdi::Edits edits{.device_nodes = Nodes(install, hardware, NodeNames(device, hardware))};
-    if (!device.error.empty() || edits.device_nodes.empty()) continue;
-    spec.devices.push_back({device.uuid, edits});
-    spec.devices.push_back({std::to_string(device.index), edits});
+    if (device.error.empty()) AddDevices(install, hardware, device, spec);
   }
   // Every CUDA image says "all". Left so, an nvidia handler would add the GPUs of other pods.
   spec.common.environment = {Format("{}=void", cdi::kVisibleDevices)};
@@ -57,7 +96,7 @@ cdi::Spec WithoutLibraries(const Install& install, const Hardware& hardware) {
 Strings ListDeviceNodes(const host::Host& host, const Install& install) {
   const std::string folder = JoinPath(install.dev_root, "dev/");
   Strings names;
-  for (const char* pattern : {"nvidia*", "dri/*", "dxg"}) {
+  for (const char* pattern : {"nvidia*", "nvidia-caps/*", "dri/*", "dxg"}) {
     for (const std::string& path : host.Glob(folder + pattern)) names.push_back(path.substr(folder.size()));
   }
   return names;
@@ -65,7 +104,8 @@ Strings ListDeviceNodes(const host::Host& host, const Install& install) {
 
 cdi::Spec CdiSpec(const Install& install, const Hardware& hardware, const std::string& hook) {
   cdi::Spec spec = WithoutLibraries(install, hardware);
-  Strings arguments = {std::string(BaseName(hook)), "prepare"};
+  Strings arguments = {std::string(BaseName(hook)), "prepare", "--host-driver-version=" + install.version};
+  AddGraphicsLinks(install, hardware, arguments);
   for (const Library& library : install.libraries) {
     spec.common.mounts.push_back(Bind(library.on_host, library.in_container));
     const std::string_view folder = DirName(library.in_container);

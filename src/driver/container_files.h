@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cdi/spec.h"
+#include "driver/capabilities.h"
 #include "driver/install.h"
 #include "gpu/pci.h"
 
@@ -11,11 +12,13 @@ struct Hardware {
   const std::vector<gpu::Device>& devices;
   const std::vector<gpu::PciFunction>& pci;
   Strings present_nodes;  // Names below /dev. A spec that names a missing node would fail every container.
+  Capabilities capabilities;
 };
 
 Strings ListDeviceNodes(const host::Host& host, const Install& install);
 
-// Each GPU goes by its UUID and by its index. `hook` is the host path of nvidia-cdi-hook.
+// Each GPU goes by its UUID, index and PCI address, and each MIG device by its three spellings. `hook` is the host path
+// of nvidia-cdi-hook.
 cdi::Spec CdiSpec(const Install& install, const Hardware& hardware, const std::string& hook);
 // The same for a runtime that runs no hook for us: each library is mounted by its SONAME, where loaders look unasked.
 cdi::Spec MountsOnlySpec(const Install& install, const Hardware& hardware);

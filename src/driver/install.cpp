@@ -135,13 +135,23 @@ std::vector<File> FindData(const host::Host& host, const Tree& tree, const std::
   for (const char* name :
        {"glvnd/egl_vendor.d/10_nvidia.json", "egl/egl_external_platform.d/15_nvidia_gbm.json",
         "egl/egl_external_platform.d/10_nvidia_wayland.json", "egl/egl_external_platform.d/09_nvidia_wayland2.json",
-        "nvidia/nvoptix.bin", "OpenCL/vendors/nvidia.icd"}) {
+        "nvidia/nvoptix.bin", "OpenCL/vendors/nvidia.icd", "X11/xorg.conf.d/10-nvidia.conf",
+        "X11/xorg.conf.d/nvidia-drm-outputclass.conf"}) {
     AddFirst(tree, shared, name, "", data);
   }
   for (const char* name : {"vulkan/icd.d/nvidia_icd.json", "vulkan/icd.d/nvidia_layers.json",
                            "vulkan/implicit_layer.d/nvidia_layers.json"}) {
     AddFirst(tree, shared, name, "/etc", data);
   }
+  AddFirst(tree, shared, Format("vulkan/icd.d/nvidia_icd.{}.json", Split(MultiarchTriplet(), "-")[0]), "/etc", data);
+  Strings for_x = {"/usr/lib/nvidia/current", Format("/usr/lib/{}/nvidia/xorg", MultiarchTriplet()),
+                   "/usr/lib64/nvidia/xorg"};
+  for (const char* modules : {"/usr/lib/xorg/modules", "/usr/lib64/xorg/modules"}) {
+    for (const char* kind : {"drivers", "extensions", "updates/drivers", "updates/extensions"})
+      for_x.push_back(JoinPath(modules, kind));
+  }
+  for (const std::string& name : Strings{"nvidia_drv.so", "libglxserver_nvidia.so." + version})
+    AddFirst(tree, for_x, name, "", data);
   for (const std::string& folder :
        Strings{host.ReadAttribute("/sys/module/firmware_class/parameters/path"), "/lib/firmware/updates/" + kernel,
                "/lib/firmware/updates", "/lib/firmware/" + kernel, "/lib/firmware", "/firmware"}) {
@@ -169,6 +179,11 @@ std::optional<Install> FindIn(const host::Host& host, const std::string& root, c
   };
   for (const char* name : {"nvidia-persistenced/socket", "nvidia-fabricmanager/socket"}) {
     AddFirst(tree, {"/run", "/var/run"}, name, "/run", install.sockets);
+  }
+  // Anybody may write in /tmp, and a link there would have any of the host's folders mounted.
+  const std::string mps = "/tmp/nvidia-mps";
+  if (tree.files.Exists(mps) && tree.files.ReadLink(mps).empty() && tree.files.Stat(mps)->st_uid == 0) {
+    install.sockets.push_back(tree.At(mps, mps));
   }
   return install;
 }

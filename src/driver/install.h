@@ -24,7 +24,7 @@ struct Install {
   std::string version;   // Empty where the files' names do not tell, as under WSL.
   std::vector<Library> libraries;
   std::vector<File> programs;
-  std::vector<File> data;  // Firmware and loader configuration.
+  std::vector<File> data;  // Firmware, X's modules and loader configuration.
   std::vector<File> sockets;
 
   [[nodiscard]] bool HasLibrary(std::string_view soname) const;

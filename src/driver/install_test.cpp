@@ -123,5 +123,39 @@ TEST(CdiSpec, GivesAGpuItsOwnNodesAndNoneThatIsMissing) {
   EXPECT_THAT(edits.hooks.at(0).environment, Not(IsEmpty()));
 }
 
+TEST(CdiSpec, HasGraphicsVideoFirmwareAndSockets) {
+  const FixtureHost host;
+  host.Simulate("create geforce a; install-driver --layout rhel --version 570.1");
+  const Strings files = {"/usr/lib64/xorg/modules/drivers/nvidia_drv.so",
+                         "/usr/lib64/xorg/modules/extensions/libglxserver_nvidia.so.570.1",
+                         "/usr/share/X11/xorg.conf.d/10-nvidia.conf",
+                         "/usr/share/glvnd/egl_vendor.d/10_nvidia.json",
+                         "/etc/vulkan/icd.d/nvidia_icd.json",
+                         "/lib/firmware/nvidia/570.1/gsp_ga10x.bin",
+                         "/run/nvidia-persistenced/socket",
+                         "/tmp/nvidia-mps"};
+  for (const std::string& path : files) host.Put(path, "");
+  const auto spec = [&] {
+    Install install = Must(FindInstall(host, {"/none"}));
+    install.libraries.push_back({{"", "/usr/lib64/libnvidia-allocator.so.570.1"}, "libnvidia-allocator.so.1"});
+    install.libraries.push_back({{"", "/usr/lib64/libnvcuvid.so.570.1"}, "libnvcuvid.so.1"});
+    return CdiSpec(install, {{}, {{.address = "0000:1b:00.0", .drm_nodes = {"renderD128"}}}}, "/hook");
+  };
+  const auto mounted = [&] {
+    Strings paths;
+    for (const cdi::Mount& mount : spec().common.mounts) paths.push_back(mount.container_path);
+    return paths;
+  };
+  EXPECT_THAT(mounted(), testing::IsSupersetOf(files));
+  EXPECT_THAT(spec().common.hooks.at(0).arguments,
+              testing::IsSupersetOf(
+                  {"--link=/usr/lib64/libnvidia-allocator.so.570.1::/usr/lib64/gbm/nvidia-drm_gbm.so",
+                   "--link=libglxserver_nvidia.so.570.1::/usr/lib64/xorg/modules/extensions/libglxserver_nvidia.so",
+                   "--device-link=../renderD128::/dev/dri/by-path/pci-0000:1b:00.0-render",
+                   "--library=/usr/lib64/libnvcuvid.so"}));
+  Must(host.MakeLink("/tmp/nvidia-mps", "/etc"));
+  EXPECT_THAT(mounted(), Not(testing::Contains("/tmp/nvidia-mps")));
+}
+
 }  // namespace
 }  // namespace greenlight::driver

@@ -7,7 +7,7 @@
 namespace greenlight::fleet {
 namespace {
 
-JsonArray One(Json item) { return JsonArray(1, std::move(item)); }
+JsonArray One(const Json& item) { return JsonArray(1, item); }
 
 Json Owned(const Intent& intent, const kube::Resource& resource, std::string_view name) {
   Json object = resource.NewObject(name);
@@ -93,8 +93,7 @@ Json AgentDaemonSet(const Intent& intent) {
   Make(spec, "nodeSelector", api::kAgentLabel) = "true";
   Make(spec, "tolerations") = shape.tolerations;
   Make(spec, "priorityClassName") = shape.priority_class;
-  Make(spec, "hostPID") = true;                       // To find and signal containerd.
-  Make(spec, "terminationGracePeriodSeconds") = 150;  // A restart of containerd and its undoing are finished first.
+  Make(spec, "hostPID") = true;  // To find the container runtime, and to start a process that outlives the pod.
   if (!shape.security_context.is_null()) Make(spec, "securityContext") = shape.security_context;
 
   Json& container = Container(pod);

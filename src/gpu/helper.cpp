@@ -42,7 +42,7 @@ Result<> Helper::CheckCuda(const std::string& uuid) const {
 }
 
 Result<std::string> FindSiblingProgram(const std::string& name) {
-  const std::string sibling = JoinPath(DirName(OwnPath()), name);
+  std::string sibling = JoinPath(DirName(OwnPath()), name);
   if (access(sibling.c_str(), X_OK) == 0) return sibling;
   Result<std::string> found = FindProgram(name);
   if (!found) return Fail(ErrorKind::kNotFound, "{} is neither in {} nor in PATH", name, DirName(sibling));

@@ -8,6 +8,20 @@
 // What greenlight-gpu prints. A value that the driver cannot give is left out.
 namespace greenlight::gpu {
 
+struct MigDevice {
+  int index = 0;
+  std::string uuid;
+  int gpu_instance = 0;
+  int compute_instance = 0;
+
+  static void Fields(auto& self, auto field) {
+    field("index", self.index);
+    field("uuid", self.uuid);
+    field("gpuInstance", self.gpu_instance);
+    field("computeInstance", self.compute_instance);
+  }
+};
+
 struct Device {
   int index = 0;  // NVML's, which is not the minor number.
   std::string uuid;
@@ -19,6 +33,7 @@ struct Device {
   std::optional<int> compute_minor;
   bool mig_capable = false;
   bool mig_enabled = false;
+  std::vector<MigDevice> mig_devices;
   bool fabric_pending = false;
   std::string clique;  // <cluster UUID>.<clique ID> on multi-node NVLink.
   std::string error;   // Why NVML cannot open it. The other fields are then empty.
@@ -34,6 +49,7 @@ struct Device {
     field("computeMinor", self.compute_minor);
     field("migCapable", self.mig_capable);
     field("migEnabled", self.mig_enabled);
+    field("migDevices", self.mig_devices);
     field("fabricPending", self.fabric_pending);
     field("clique", self.clique);
     field("error", self.error);

@@ -30,7 +30,7 @@ ChangeWatcher::ChangeWatcher(Host host)
 void ChangeWatcher::Watch(std::string_view folder, std::string_view prefix) {
   const int watch =
       inotify_add_watch(inotify_.get(), host_.Locate(folder).c_str(), IN_CREATE | IN_DELETE | IN_MOVE | IN_CLOSE_WRITE);
-  if (watch >= 0) prefixes_[watch] = prefix;
+  if (watch >= 0 && !Contains(prefixes_[watch], prefix)) prefixes_[watch].emplace_back(prefix);
 }
 
 void ChangeWatcher::Wake() const { eventfd_write(wake_.get(), 1); }
@@ -55,7 +55,8 @@ bool ChangeWatcher::FilesChanged() {
   for (ssize_t size = 0; (size = read(inotify_.get(), buffer.data(), buffer.size())) > 0;) {
     for (ssize_t at = 0; at < size;) {
       const auto* event = reinterpret_cast<const inotify_event*>(buffer.data() + at);
-      changed |= event->len == 0 || std::string_view(event->name).starts_with(prefixes_[event->wd]);
+      const auto matches = [&](const std::string& prefix) { return std::string_view(event->name).starts_with(prefix); };
+      changed |= event->len == 0 || std::ranges::any_of(prefixes_[event->wd], matches);
       at += static_cast<ssize_t>(sizeof(inotify_event) + event->len);
     }
   }

@@ -29,7 +29,7 @@ class ChangeWatcher {
   Fd wake_;
   Fd inotify_;
   Fd uevents_;
-  std::map<int, std::string> prefixes_;
+  std::map<int, Strings> prefixes_;
 };
 
 }  // namespace greenlight::host

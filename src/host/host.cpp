@@ -106,12 +106,16 @@ Strings Host::Glob(std::string_view pattern) const {
   return paths;
 }
 
-Result<> Host::WriteFile(std::string_view path, std::string_view content, mode_t mode) const {
+Result<> Host::WriteFile(std::string_view path, std::string_view content, mode_t mode,
+                         std::string_view selinux_type) const {
   const std::string real = Canonical(path);
   FileAttributes attributes{.mode = mode};
   if (const auto old = Stat(real)) {
     if (std::cmp_equal(old->st_size, content.size()) && ReadFile(real, content.size()) == content) return {};
     attributes = {.mode = old->st_mode & 07777U, .owner = old->st_uid, .group = old->st_gid};
+  }
+  if (!selinux_type.empty() && Exists("/sys/fs/selinux/enforce")) {
+    attributes.label = Format("system_u:object_r:{}:s0", selinux_type);
   }
   TRY(MakeFolder(DirName(real)));
   const Fd folder(open(Locate(DirName(real)).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -127,8 +131,12 @@ Result<> Host::WriteFile(std::string_view path, std::string_view content, mode_t
 Result<> Host::MakeLink(std::string_view path, const std::string& target) const {
   if (ReadLink(path) == target) return {};
   TRY(MakeFolder(DirName(path)));
-  TRY(Remove(path));
-  if (symlink(target.c_str(), LocateEntry(path).c_str()) != 0) return FailErrno("create", path);
+  // By renaming, since the name may be that of a program which is being started.
+  const std::string draft = LocateEntry(path) + ".greenlight-new";
+  unlink(draft.c_str());
+  if (symlink(target.c_str(), draft.c_str()) != 0 || rename(draft.c_str(), LocateEntry(path).c_str()) != 0) {
+    return FailErrno("create", path);
+  }
   return {};
 }
 

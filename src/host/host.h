@@ -39,8 +39,9 @@ class Host {
   [[nodiscard]] Strings Glob(std::string_view pattern) const;
 
   // Each change creates the folders that it needs, and does nothing if it is made already.
-  // Atomic. A file that exists keeps its owner and mode.
-  Result<> WriteFile(std::string_view path, std::string_view content, mode_t mode = 0644) const;
+  // Atomic. A file that exists keeps its owner and mode, and its SELinux label unless a type is given.
+  Result<> WriteFile(std::string_view path, std::string_view content, mode_t mode = 0644,
+                     std::string_view selinux_type = "") const;
   Result<> MakeLink(std::string_view path, const std::string& target) const;
   Result<> MakeCharDevice(std::string_view path, dev_t number, mode_t mode) const;
   Result<> MakeFolder(std::string_view path) const;

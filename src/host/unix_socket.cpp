@@ -1,25 +1,33 @@
 #include "host/unix_socket.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "base/file.h"
-
 namespace greenlight::host {
 
-Result<pid_t> ListenerOf(const Host& host, std::string_view socket_path) {
+Result<Fd> Connect(const Host& host, std::string_view socket_path, Duration patience) {
+  // By descriptor, since an address holds only 107 bytes.
+  const Fd entry(open(host.Locate(socket_path).c_str(), O_PATH | O_CLOEXEC));
+  if (!entry) return FailErrno("connect to", socket_path);
   sockaddr_un address{.sun_family = AF_UNIX};
-  const std::string path = host.Locate(socket_path);
-  if (path.size() >= sizeof address.sun_path) return Fail(ErrorKind::kInvalid, "{} is too long for a socket", path);
-  path.copy(address.sun_path, path.size());
+  Format("/proc/self/fd/{}", entry.get()).copy(address.sun_path, sizeof address.sun_path - 1);
 
-  const Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+  Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const timeval limit{.tv_sec = patience.count() / 1000, .tv_usec = patience.count() % 1000 * 1000};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+    setsockopt(connection.get(), SOL_SOCKET, option, &limit, sizeof limit);
+  if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     return FailErrno("connect to", socket_path);
   }
+  return connection;
+}
+
+Result<pid_t> ListenerOf(const Host& host, std::string_view socket_path) {
+  const Fd connection = TRY(Connect(host, socket_path, 1s));
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return FailErrno("ask", socket_path);
   return peer.pid;
 }
 

@@ -6,7 +6,10 @@
 #include "base/file.h"
 #include "base/json_fields.h"
 #include "base/process.h"
+#include "cdi/registry.h"
+#include "inject/low_level.h"
 #include "inject/oci_config.h"
+#include "inject/request.h"
 
 namespace greenlight::inject {
 namespace {
@@ -24,53 +27,68 @@ HandlerSettings ReadSettings() {
   return settings ? FromJson<HandlerSettings>(*settings) : HandlerSettings{.accept_unprivileged_env = false};
 }
 
+Result<cdi::Edits> GpuEdits(const Request& request, const HandlerSettings& settings) {
+  const Result<std::string> text = ReadFile(JoinPath(settings.cdi_folder, cdi::FileName(cdi::kGpuKind)));
+  if (!text) {
+    // Every CUDA image says "all", needed or not. On a node whose driver is not ready, that is no GPU.
+    if (request.gpus.empty() || request.gpus == Strings{"all"}) return {};
+    return Fail(text.error().While("this node's GPUs are not ready (see kubectl get gpunodes)"));
+  }
+  const cdi::Spec spec = TRY(cdi::Parse(*text));
+  Strings names;
+  for (const std::string& gpu : request.gpus) names.push_back(SpecName(spec, gpu));
+  return cdi::Resolve(spec, names);
+}
+
+Result<cdi::Edits> OtherEdits(const std::string& qualified, const HandlerSettings& settings) {
+  const size_t equals = qualified.find('=');
+  const std::string name = qualified.substr(equals + 1);
+  for (const cdi::Spec& spec :
+       cdi::FindSpecs(host::Host("/"), {settings.cdi_folder, "/etc/cdi"}, qualified.substr(0, equals))) {
+    if (std::ranges::count(spec.devices, name, &cdi::Device::name) > 0) return cdi::Resolve(spec, {name});
+  }
+  return Fail(ErrorKind::kNotFound, "unresolvable CDI devices {}", qualified);
+}
+
+cdi::Edits ExtraEdits(const Request& request, const HandlerSettings& settings) {
+  const host::Host host("/");
+  const std::string folder = JoinPath(settings.dev_root, "dev/");
+  cdi::Edits edits;
+  for (const std::string& name : request.required_nodes) edits.device_nodes.push_back({"/dev/" + name, folder + name});
+  for (const std::string& pattern : request.optional_nodes) {
+    // The network driver's nodes are always the host's.
+    const std::string from = pattern.starts_with("infiniband") ? "/dev/" : folder;
+    for (const std::string& path : host.Glob(from + pattern))
+      edits.device_nodes.push_back({"/dev/" + path.substr(from.size()), path});
+  }
+  for (const std::string& path : request.optional_files) {
+    if (host.Exists(path)) edits.mounts.push_back({path, path, {"ro", "nosuid", "nodev", "rbind", "rprivate"}});
+  }
+  return edits;
+}
+
 Result<> Handle(const Invocation& invocation, Strings arguments) {
   const HandlerSettings settings = ReadSettings();
   if (invocation.creates) TRY(PrepareBundle(invocation.bundle, settings));
-  arguments.insert(arguments.begin(), TRY(FindProgram(settings.low_level_runtime)));
+  arguments.insert(arguments.begin(),
+                   TRY(FindLowLevel(host::Host("/"), settings.low_level_runtime, GetEnv("PATH"), invocation)));
   execv(arguments[0].c_str(), NullTerminated(arguments).data());
   return FailErrno("run", arguments[0]);
 }
 
 }  // namespace
 
-Invocation ParseInvocation(const Strings& arguments) {
-  const Strings take_a_value = {"root",           "log",       "log-format", "criu", "rootless",
-                                "cgroup-manager", "log-level", "bundle",     "b"};
-  Invocation invocation;
-  bool has_verb = false;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const std::string& argument = arguments[i];
-    if (!argument.starts_with('-')) {
-      if (std::exchange(has_verb, true)) continue;
-      invocation.creates = argument == "create" || argument == "run";
-      if (!invocation.creates) break;  // What follows `exec` is the user's own command.
-      continue;
-    }
-    const size_t equals = argument.find('=');
-    const std::string name(Trim(argument.substr(0, equals), "-"));
-    if (!Contains(take_a_value, name) || (equals == std::string::npos && i + 1 == arguments.size())) continue;
-    const std::string value = equals == std::string::npos ? arguments[++i] : argument.substr(equals + 1);
-    if (name == "bundle" || name == "b") invocation.bundle = value;
-    if (name == "log") invocation.log = value;
-  }
-  return invocation;
-}
-
 Result<> PrepareBundle(const std::string& bundle, const HandlerSettings& settings) {
   const std::string text = TRY(ReadFile(JoinPath(bundle, "config.json")));
-  if (!text.contains(cdi::kVisibleDevices)) return {};
+  if (!MayAskForDevices(text)) return {};
   Json config = TRY(ParseJsonInBulk(text));
-  const std::optional<Strings> gpus = RequestedGpus(config, settings.accept_unprivileged_env);
-  if (!gpus) return {};
+  const std::optional<Request> request = TRY(ReadRequest(config, settings));
+  if (!request) return {};
 
-  const Result<std::string> spec = ReadFile(JoinPath(settings.cdi_folder, cdi::FileName(cdi::kGpuKind)));
-  if (!spec) {
-    // Every CUDA image says "all", needed or not. On a node whose driver is not ready, that is no GPU.
-    if (gpus->empty() || *gpus == Strings{"all"}) return {};
-    return Fail(spec.error().While("this node's GPUs are not ready (see kubectl get gpunodes)"));
-  }
-  TRY(ApplyEdits(config, TRY(cdi::Resolve(TRY(cdi::Parse(*spec)), *gpus)), StatOnHost));
+  if (request->wants_driver) TRY(ApplyEdits(config, TRY(GpuEdits(*request, settings)), StatOnHost));
+  for (const std::string& name : request->other_devices)
+    TRY(ApplyEdits(config, TRY(OtherEdits(name, settings)), StatOnHost));
+  TRY(ApplyEdits(config, ExtraEdits(*request, settings), StatOnHost));
 
   const struct stat old = TRY(StatOnHost(JoinPath(bundle, "config.json")));
   const Fd folder(open(bundle.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -80,7 +98,7 @@ Result<> PrepareBundle(const std::string& bundle, const HandlerSettings& setting
 
 Error RunHandler(const Strings& arguments) {
   const Invocation invocation = ParseInvocation(arguments);
-  const Error error = Handle(invocation, arguments).error();
+  Error error = Handle(invocation, arguments).error();
   // containerd takes the last error of this log for the pod's event.
   if (const Fd log(open(invocation.log.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644)); log) {
     std::ignore = WriteAll(log.get(), Serialize(JsonObject{{"level", "error"}, {"msg", error.message}}) + "\n");

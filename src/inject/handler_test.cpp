@@ -1,6 +1,6 @@
 #include "inject/handler.h"
 
-#include "inject/oci_config.h"
+#include "inject/low_level.h"
 #include "tests/support/fixture.h"
 
 namespace greenlight::inject {
@@ -22,29 +22,20 @@ TEST(Invocation, FindsTheVerbAndTheBundle) {
   }
 }
 
-TEST(RequestedGpus, FollowTheVariable) {
-  const std::pair<const char*, std::optional<Strings>> cases[] = {
-      {"", std::nullopt},
-      {"0, void", std::nullopt},
-      {"0,all", Strings{"all"}},
-      {"none,all", Strings()},
-      {" 1 ,GPU-a", Strings{"1", "GPU-a"}},
-      {"management.nvidia.com/gpu=all", Strings{"all"}},
+TEST(LowLevel, IsFoundOutsidePathAndKeepsItsOwnContainers) {
+  const FixtureHost host;
+  host.Put("/var/lib/rancher/rke2/bin/runc", "", 0755);
+  host.Put("/opt/bin/crun", "", 0755);
+  host.Put("/state/by-runc/state.json", "");
+  host.Put("/state/by-crun/status", "");
+  const auto find = [&](const char* preferred, const char* line) {
+    return FindLowLevel(host, preferred, ".:/opt/bin", ParseInvocation(Split(line, " "))).value_or("(none)");
   };
-  for (const auto& [value, gpus] : cases) {
-    const Json config =
-        Yaml(Format("process: {{env: [NVIDIA_VISIBLE_DEVICES=2, 'NVIDIA_VISIBLE_DEVICES={}']}}", value));
-    EXPECT_EQ(RequestedGpus(config, true), gpus) << value;
-  }
-}
-
-TEST(RequestedGpus, AreRefusedToWhoMayNotAsk) {
-  Json config = Yaml("process: {env: [NVIDIA_VISIBLE_DEVICES=all]}");
-  EXPECT_FALSE(RequestedGpus(config, false));
-  Make(config, "linux") = Yaml("devices: [{path: /dev/nvidiactl}]");
-  EXPECT_FALSE(RequestedGpus(config, true));
-  Make(config, "process", "capabilities") = Yaml("bounding: [CAP_SYS_ADMIN]");
-  EXPECT_TRUE(RequestedGpus(config, false));
+  EXPECT_EQ(find("docker-runc,runc,crun", "create id"), "/var/lib/rancher/rke2/bin/runc");
+  EXPECT_EQ(find("/opt/bin/crun", "--root /state create by-runc"), "/opt/bin/crun");
+  EXPECT_EQ(find("/opt/bin/crun", "--root /state exec --process p by-runc"), "/var/lib/rancher/rke2/bin/runc");
+  EXPECT_EQ(find("runc", "--root=/state delete --force by-crun"), "/opt/bin/crun");
+  EXPECT_EQ(find("youki", "create id"), "(none)");
 }
 
 class Handler : public testing::Test {
@@ -88,6 +79,24 @@ TEST_F(Handler, AddsTheDeviceWithItsCgroupRuleAndKeepsUnknownFields) {
   EXPECT_EQ(At(config, "linux"), Yaml(R"(
     resources: {devices: [{type: c, major: 1, minor: 5, allow: true, access: rwm}]}
     devices: [{type: c, major: 1, minor: 5, path: /dev/nvidia0, fileMode: 438, uid: 0, gid: 0}])"));
+}
+
+TEST_F(Handler, AppliesOtherVendorsSpecsAndDisplacesNvidiasOldHook) {
+  host_.Put("/vendor.yaml", R"(kind: vendor.com/nic
+containerEdits: {hooks: [{hookName: createContainer, path: /hook}]}
+devices: [{name: a, containerEdits: {env: [NIC=a], deviceNodes: [{path: /dev/null}]}}])");
+  host_.Put("/bundle/config.json", Serialize(Yaml(R"(
+    process: {env: [NVIDIA_VISIBLE_DEVICES=vendor.com/nic=a]}
+    hooks: {prestart: [{path: /usr/bin/nvidia-container-runtime-hook}, {path: /theirs}]})")));
+  Must(Prepare());
+  const Json config = Must(ParseJson(host_.Get("/bundle/config.json")));
+  EXPECT_EQ(Items(At(config, "process", "env")).back(), "NIC=a");
+  EXPECT_EQ(At(Items(At(config, "linux", "devices")).at(0), "minor"), 3);
+  EXPECT_EQ(
+      At(config, "hooks"),
+      Yaml("{prestart: [{path: /theirs}], createContainer: [{path: /hook, args: [], env: [NVIDIA_CTK_DEBUG=false]}]}"));
+  Config("NVIDIA_VISIBLE_DEVICES=vendor.com/nic=b");
+  EXPECT_EQ(ErrorOf(Prepare()), "unresolvable CDI devices vendor.com/nic=b");
 }
 
 TEST_F(Handler, BecomesTheLowLevelRuntimeWithTheSameArguments) {

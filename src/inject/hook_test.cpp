@@ -1,5 +1,7 @@
 #include "inject/hook.h"
 
+#include <sys/sysmacros.h>
+
 #include <random>
 
 #include "inject/ld_cache.h"
@@ -16,7 +18,8 @@ class Hook : public testing::Test {
   }
 
   Result<> Prepare() {
-    return RunHook({"prepare", "--link=libcuda.so.5.5::/lib/libcuda.so.1", "--library=/lib/libcuda.so.1"},
+    return RunHook({"prepare", "--link=libcuda.so.5.5::/lib/libcuda.so.1", "--library=/lib/libcuda.so.1",
+                    "--host-driver-version=5.5"},
                    Serialize(JsonObject{{"bundle", bundle_.root()}}));
   }
 
@@ -69,7 +72,8 @@ TEST_F(Hook, CannotBeLedOutOfTheImage) {
   Must(image_.MakeLink("/lib", "../../../../../.." + outside.root()));
   Must(Prepare());
   EXPECT_THAT(Must(outside.List("/")), IsEmpty());
-  EXPECT_THAT(Must(image_.List(outside.root())), ElementsAre("ld.so.cache", "ld.so.conf.d", "libcuda.so.1"));
+  EXPECT_THAT(Must(image_.List(outside.root())),
+              ElementsAre("ld.so.cache", "ld.so.conf", "ld.so.conf.d", "libcuda.so.1"));
 }
 
 TEST_F(Hook, NeitherReadsNorWritesThroughALinkedCache) {
@@ -90,6 +94,44 @@ TEST_F(Hook, DoesNotBlockOnAFifoOrALoop) {
   ASSERT_EQ(rename(image_.Locate("/lib").c_str(), image_.Locate("/old").c_str()), 0);
   Must(image_.MakeLink("/lib", "lib"));
   EXPECT_THAT(ErrorOf(Prepare()), HasSubstr("too many links"));
+}
+
+TEST_F(Hook, ReadsNoCompatLibraryThroughALinkAFifoOrADevice) {
+  const FixtureHost outside;
+  outside.Put("/libcuda.so.999.1", Must(ReadFile(InBuild("sim/dist/sim-cuda.so"))));
+  Must(image_.MakeLink("/usr/local/cuda/compat", outside.root()));
+  Must(Prepare());
+  Must(image_.Remove("/usr/local/cuda/compat"));
+  const std::string path = "/usr/local/cuda/compat/libcuda.so.999.1";
+  Must(image_.MakeLink(path, outside.Locate("/libcuda.so.999.1")));
+  Must(Prepare());
+  Must(image_.Remove(path));
+  ASSERT_EQ(mkfifo(image_.Locate(path).c_str(), 0644), 0);
+  Must(Prepare());
+  Must(image_.MakeCharDevice(path, makedev(1, 5), 0666));  // Zeros without end.
+  Must(Prepare());
+  EXPECT_THAT(Cached(), ElementsAre(testing::EndsWith("=> /lib/libcuda.so.1")));
+  EXPECT_THAT(Must(outside.List("/")), ElementsAre("libcuda.so.999.1"));
+}
+
+TEST_F(Hook, ReadsLittleOfHugeFiles) {
+  for (const std::string path : {"/etc/ld.so.cache", "/usr/local/cuda/compat/libcuda.so.999.1"}) {
+    Must(image_.WriteFile(path, "\177ELF\2" + std::string(100, '\x7F')));
+    ASSERT_EQ(truncate(image_.Locate(path).c_str(), off_t{1} << 40U), 0);
+  }
+  Must(Prepare());
+  EXPECT_THAT(Cached(), ElementsAre(testing::EndsWith("=> /lib/libcuda.so.1")));
+}
+
+TEST_F(Hook, GivesGraphicsProgramsOnlyTheContainersOwnGpus) {
+  bundle_.Put("/config.json", Serialize(Yaml(R"({root: {path: rootfs},
+    linux: {devices: [{path: /dev/nvidia1}, {path: /dev/nvidia4}, {path: /dev/nvidiactl}, {path: /dev/dri/card2}]}})")));
+  Must(RunHook({"prepare", "--library=/lib/libEGL_nvidia.so.0", "--device-link=../card1::/dev/dri/by-path/a",
+                "--device-link=../card2::/dev/dri/by-path/b"},
+               Serialize(JsonObject{{"bundle", bundle_.root()}})));
+  EXPECT_THAT(Must(image_.List("/dev/dri/by-path")), ElementsAre("b"));
+  EXPECT_THAT(Must(image_.ReadFile("/etc/nvidia/nvidia-application-profiles-rc.d/10-container.conf")),
+              HasSubstr(R"(["EGLVisibleDGPUDevices", 0x12])"));
 }
 
 TEST(LdCache, OfAnyDamageStillYieldsOurLibraries) {

@@ -1,17 +1,26 @@
 #include "inject/image_root.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <memory>
 
 namespace greenlight::inject {
 namespace {
 
 constexpr int kMostSteps = 255;
+constexpr size_t kMostNames = 4096;
+
+// The same inode, under a name that no image can redirect.
+std::string PathOf(const Fd& entry) { return Format("/proc/self/fd/{}", entry.get()); }
 
 // In reverse, so that the next is at the back. Names are taken as they are: one may begin or end with a space.
 void PushParts(std::string_view path, Strings& pending) {
@@ -63,15 +72,49 @@ Result<Fd> ImageRoot::Walk(std::string_view path, bool create_folders) const {
   return trail.empty() ? Fd(fcntl(root_.get(), F_DUPFD_CLOEXEC, 0)) : std::move(trail.back());
 }
 
-Result<std::string> ImageRoot::ReadFile(std::string_view path, size_t limit) const {
-  const Fd entry = TRY(Walk(path, /*create_folders=*/false));
+Result<Fd> ImageRoot::WalkToFile(std::string_view path) const {
+  Fd entry = TRY(Walk(path, /*create_folders=*/false));
   if (struct stat status{}; fstat(entry.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
     return Fail(ErrorKind::kInvalid, "{} is not a regular file", path);
   }
-  // The same inode again, this time for reading.
-  const Fd file(open(Format("/proc/self/fd/{}", entry.get()).c_str(), O_RDONLY | O_CLOEXEC));
+  return entry;
+}
+
+Result<Fd> ImageRoot::OpenFile(std::string_view path) const {
+  const Fd entry = TRY(WalkToFile(path));
+  // A link may lead into the container's /proc, where some regular files block.
+  Fd file(open(PathOf(entry).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!file) return FailErrno("read", path);
+  return file;
+}
+
+Result<std::string> ImageRoot::ReadFile(std::string_view path, size_t limit) const {
+  const Fd file = TRY(OpenFile(path));
+  // Read as root, the kernel's files might tell the container what it may not know.
+  if (struct statfs system{};
+      fstatfs(file.get(), &system) != 0 || system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC) {
+    return Fail(ErrorKind::kInvalid, "{} leads to a file of the kernel", path);
+  }
   return ReadAll(file.get(), path, limit);
+}
+
+Strings ImageRoot::List(std::string_view folder) const {
+  const Result<Fd> entry = Walk(folder, /*create_folders=*/false);
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(entry ? opendir(PathOf(*entry).c_str()) : nullptr, closedir);
+  Strings names;
+  while (stream && names.size() < kMostNames) {
+    const dirent* each = readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone.
+    if (each == nullptr) break;
+    if (const std::string_view name = each->d_name; name != "." && name != "..") names.emplace_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<> ImageRoot::Cover(std::string_view path, const std::string& host_file) const {
+  const Fd entry = TRY(WalkToFile(path));
+  if (mount(host_file.c_str(), PathOf(entry).c_str(), nullptr, MS_BIND, nullptr) != 0) return FailErrno("cover", path);
+  return {};
 }
 
 Result<> ImageRoot::WriteFile(std::string_view path, std::string_view content) const {

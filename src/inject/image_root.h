@@ -13,7 +13,12 @@ class ImageRoot {
   static Result<ImageRoot> Open(const std::string& path);
 
   // Regular files only: opening a FIFO would block, and opening a device could do anything.
+  [[nodiscard]] Result<Fd> OpenFile(std::string_view path) const;
   [[nodiscard]] Result<std::string> ReadFile(std::string_view path, size_t limit) const;
+  // Sorted names, a few thousand at most. Empty for what is no folder.
+  [[nodiscard]] Strings List(std::string_view folder) const;
+  // Mounts a file of the host over a regular file of the container.
+  Result<> Cover(std::string_view path, const std::string& host_file) const;
   // These two create missing folders, and replace what has that name without following it.
   Result<> WriteFile(std::string_view path, std::string_view content) const;
   Result<> MakeLink(std::string_view path, const std::string& target) const;
@@ -22,6 +27,8 @@ class ImageRoot {
   explicit ImageRoot(Fd root) : root_(std::move(root)) {}
   // An O_PATH descriptor.
   [[nodiscard]] Result<Fd> Walk(std::string_view path, bool create_folders) const;
+
+  [[nodiscard]] Result<Fd> WalkToFile(std::string_view path) const;
 
   Fd root_;
 };

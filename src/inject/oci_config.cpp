@@ -11,16 +11,6 @@ bool HasEntry(const Json& list, std::string_view key, std::string_view value) {
   return std::ranges::any_of(Items(list), [&](const Json& entry) { return Text(At(entry, key)) == value; });
 }
 
-// The last of its name counts, as it does for the process.
-std::string Variable(const Json& config, std::string_view name) {
-  const std::string prefix = Format("{}=", name);
-  std::string value;
-  for (const Json& entry : Items(At(config, "process", "env"))) {
-    if (const std::string text = Text(entry); text.starts_with(prefix)) value = text.substr(prefix.size());
-  }
-  return value;
-}
-
 void SetVariable(Json& config, const std::string& assignment) {
   JsonArray kept;
   for (const Json& entry : Items(At(config, "process", "env"))) {
@@ -31,7 +21,9 @@ void SetVariable(Json& config, const std::string& assignment) {
 }
 
 void AddDevice(Json& config, const std::string& path, const struct stat& status) {
-  JsonObject device = {{"type", "c"}, {"major", major(status.st_rdev)}, {"minor", minor(status.st_rdev)}};
+  JsonObject device = {{"type", S_ISBLK(status.st_mode) ? "b" : "c"},
+                       {"major", major(status.st_rdev)},
+                       {"minor", minor(status.st_rdev)}};
   JsonObject rule = device;
   rule["allow"] = true;
   rule["access"] = "rwm";
@@ -45,36 +37,37 @@ void AddDevice(Json& config, const std::string& path, const struct stat& status)
   Append(Make(config, "linux", "devices"), std::move(device));
 }
 
-}  // namespace
-
-std::optional<Strings> RequestedGpus(const Json& config, bool accept_unprivileged) {
-  Strings names = Split(Variable(config, cdi::kVisibleDevices), ",");
-  if (names.empty() || Contains(names, "void")) return std::nullopt;
-  if (!Contains(Items(At(config, "process", "capabilities", "bounding")), "CAP_SYS_ADMIN")) {
-    // With the control node it has had its allocation, and may not talk itself into more.
-    if (!accept_unprivileged || HasEntry(At(config, "linux", "devices"), "path", "/dev/nvidiactl")) return std::nullopt;
+void RemoveToolkitHook(Json& config) {
+  if (Items(At(config, "hooks", "prestart")).empty()) return;
+  JsonArray kept;
+  for (const Json& hook : Items(At(config, "hooks", "prestart"))) {
+    const std::string path = Text(At(hook, "path"));
+    if (!path.ends_with("/nvidia-container-runtime-hook") && !path.ends_with("/nvidia-container-toolkit"))
+      kept.push_back(hook);
   }
-  for (std::string& name : names) {
-    if (name.contains("nvidia.com/gpu=")) name.erase(0, name.find('=') + 1);
-    if (name == "all") return Strings{"all"};
-    if (name == "none") return Strings();
-  }
-  return names;
+  Make(config, "hooks", "prestart") = std::move(kept);
 }
+
+}  // namespace
 
 Result<> ApplyEdits(Json& config, const cdi::Edits& edits, const StatFunction& stat_of) {
   for (const std::string& assignment : edits.environment) SetVariable(config, assignment);
-  for (const cdi::DeviceNode& node : edits.device_nodes) AddDevice(config, node.path, TRY(stat_of(node.host_path)));
+  for (const cdi::DeviceNode& node : edits.device_nodes) {
+    AddDevice(config, node.path, TRY(stat_of(node.host_path.empty() ? node.path : node.host_path)));
+  }
   for (const cdi::Mount& mount : edits.mounts) {
     if (HasEntry(At(config, "mounts"), "destination", mount.container_path)) continue;
     Append(Make(config, "mounts"), JsonObject{{"destination", mount.container_path},
                                               {"source", mount.host_path},
-                                              {"type", "bind"},
+                                              {"type", mount.type.value_or("bind")},
                                               {"options", ToJson(mount.options)}});
   }
   for (const cdi::Hook& hook : edits.hooks) {
-    Append(Make(config, "hooks", hook.stage),
-           JsonObject{{"path", hook.path}, {"args", ToJson(hook.arguments)}, {"env", ToJson(hook.environment)}});
+    // With no environment of its own, a hook would get the container's, loader variables included.
+    const Strings environment = hook.environment.empty() ? Strings{"NVIDIA_CTK_DEBUG=false"} : hook.environment;
+    const Json entry = JsonObject{{"path", hook.path}, {"args", ToJson(hook.arguments)}, {"env", ToJson(environment)}};
+    if (!Contains(Items(At(config, "hooks", hook.stage)), entry)) Append(Make(config, "hooks", hook.stage), entry);
+    RemoveToolkitHook(config);
   }
   return {};
 }

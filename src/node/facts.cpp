@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "kubelet/pod_resources.h"
+#include "node/verdicts.h"
 
 namespace greenlight::node {
 
@@ -10,7 +11,25 @@ Facts ObserveHost(const host::Host& host, const api::GpuNodeSpec& spec) {
   Facts facts{
       .identity = host::ReadIdentity(host), .pci = gpu::ReadNvidiaFunctions(host), .module = driver::ReadModule(host)};
   facts.install = driver::FindInstall(host, {spec.driver_install_dir, facts.module.version, facts.identity.kernel});
+  facts.runtime = runtime::Observe(host, spec.runtime);
   return facts;
+}
+
+api::GpuNodeSpec Localize(api::GpuNodeSpec spec, const Facts& facts) {
+  spec.runtime.install_dir = facts.runtime.install_dir;
+  if (!facts.runtime.kubelet_root.empty()) spec.kubelet_root_dir = facts.runtime.kubelet_root;
+  return spec;
+}
+
+void PlanRuntime(const host::Host& host, const api::GpuNodeSpec& spec, bool live, Facts& facts) {
+  runtime::Situation situation{facts.runtime, spec.runtime, transaction::ReadJournal(host), WallClock::now()};
+  situation.host_toolkit_failed = facts.host_toolkit_failed;
+  situation.silent_for = facts.runtime_silent_for;
+  for (const gpu::Device& device : WholeGpus(facts)) situation.gpu_uuids.push_back(device.uuid);
+  facts.plan = live ? runtime::PlanForLiveRuntime(situation) : runtime::PlanRuntime(situation);
+  facts.survived_restart = std::ranges::any_of(situation.journal, [](const transaction::Entry& entry) {
+    return entry.phase == transaction::Phase::kSucceeded && entry.change.restart.method != transaction::Method::kNone;
+  });
 }
 
 CudaVerdicts CheckGpus(const host::Host& host, const api::GpuNodeSpec& spec, const gpu::Helper& helper,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/capabilities.h"
 #include "driver/install.h"
 #include "driver/module.h"
 #include "gpu/pci.h"
@@ -7,6 +8,9 @@
 #include "runtime/plan.h"
 
 namespace greenlight::node {
+
+// The node's last spec, among the host's records.
+inline constexpr char kSpecRecord[] = "spec.json";
 
 struct CudaVerdict {
   enum class Outcome : std::uint8_t { kPassed, kInUse, kFailed };
@@ -25,11 +29,14 @@ struct Facts {
   runtime::Observation runtime;
   runtime::Plan plan;
   bool survived_restart = false;
+  bool host_toolkit_failed = false;
+  Duration runtime_silent_for{};
+  driver::Capabilities capabilities;  // Read only where a GPU is in MIG mode.
   CudaVerdicts cuda;
 
   Result<> module_load;
   Result<> device_nodes;
-  Result<> injection_files;
+
   Result<> plugin;
   std::vector<Error> failed_extras;  // Worth a warning, but GPUs work without.
 
@@ -38,8 +45,14 @@ struct Facts {
   }
 };
 
-// What reading files tells: identity, PCI, the module and the driver's files.
+// What looking tells: identity, PCI, the module, the driver's files and the container runtime.
 Facts ObserveHost(const host::Host& host, const api::GpuNodeSpec& spec);
+
+// The spec with the folders that this node really has.
+api::GpuNodeSpec Localize(api::GpuNodeSpec spec, const Facts& facts);
+
+// Sets `plan` and `survived_restart`. One who will act on the plan passes `live`.
+void PlanRuntime(const host::Host& host, const api::GpuNodeSpec& spec, bool live, Facts& facts);
 
 // Runs the CUDA check, in parallel, on the GPUs named. One that a pod holds is left alone.
 CudaVerdicts CheckGpus(const host::Host& host, const api::GpuNodeSpec& spec, const gpu::Helper& helper,

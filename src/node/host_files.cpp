@@ -1,7 +1,6 @@
 #include "node/host_files.h"
 
 #include "base/json_fields.h"
-#include "inject/handler.h"
 
 namespace greenlight::node {
 namespace {
@@ -17,12 +16,13 @@ std::string DriverReadyContent(const driver::Install& install) {
 }  // namespace
 
 Result<> InstallRuntime(const host::Host& host, const std::string& program, const api::RuntimeSettings& settings,
-                        const runtime::Plan& plan) {
+                        const inject::HandlerSettings& handler) {
   const std::string binary = api::HandlerBinary(settings, settings.handler);
-  const inject::HandlerSettings handler{plan.low_level_runtime, plan.cdi_folder, settings.accept_unprivileged_env};
+
   TRY(host.WriteFile(JoinPath(DirName(binary), inject::kHandlerSettingsFile), Pretty(ToJson(handler))));
-  TRY(host.WriteFile(binary, TRY(ReadFile(program)), 0755));
-  for (const std::string& link : {binary + ".cdi", binary + ".legacy", api::HookBinary(settings)}) {
+  TRY(host.WriteFile(binary, TRY(ReadFile(program)), 0755, "container_runtime_exec_t"));
+  for (const std::string& link :
+       {binary + ".cdi", binary + ".legacy", JoinPath(DirName(binary), "nvidia-ctk"), api::HookBinary(settings)}) {
     TRY(host.MakeLink(link, std::string(BaseName(binary))));
   }
   return {};
@@ -44,7 +44,8 @@ Result<> WriteValidations(const host::Host& host, const Facts& facts, const api:
   for (const auto& [name, condition] : files) {
     const std::string path = JoinPath("/run/nvidia/validations", name);
     const std::string content = name == "driver-ready" && facts.install ? DriverReadyContent(*facts.install) : "";
-    TRY(api::FindCondition(conditions, condition).IsTrue() ? host.WriteFile(path, content) : host.Remove(path));
+    const bool holds = api::FindCondition(conditions, condition).IsTrue();
+    TRY(holds ? host.WriteFile(path, content, 0644, "container_file_t") : host.Remove(path));  // Pods read them.
   }
   return {};
 }

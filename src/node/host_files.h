@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cdi/spec.h"
+#include "inject/settings.h"
 #include "node/facts.h"
 
 // The files that the agent keeps on a host for others to use. docs/host.md lists them.
@@ -8,7 +9,7 @@ namespace greenlight::node {
 
 // Copies greenlight-runtime, which is at `program` in our own image, to the host under each of its names.
 Result<> InstallRuntime(const host::Host& host, const std::string& program, const api::RuntimeSettings& settings,
-                        const runtime::Plan& plan);
+                        const inject::HandlerSettings& handler);
 
 // A spec without devices removes the files.
 Result<> WriteCdiSpecs(const host::Host& host, const std::string& folder, const cdi::Spec& spec);

@@ -1,9 +1,10 @@
 #include "node/inspect.h"
 
+#include "base/json_fields.h"
 #include "gpu/labels.h"
+#include "host/records.h"
 #include "node/status.h"
 #include "node/verdicts.h"
-#include "runtime/transaction.h"
 
 namespace greenlight::node {
 namespace {
@@ -33,9 +34,9 @@ Findings Diagnose(const Facts& facts, const api::GpuNodeSpec& spec, bool validat
     // Having no GPU to serve is a fault only for one who asked to test a GPU.
     Finding& first = findings.front();
     if (first.reason != reason::kGpuFallenOffBus) first.severity = validate ? Severity::kError : Severity::kInfo;
-  } else if (!facts.runtime.name.empty()) {
-    findings.insert(findings.end(), facts.plan.findings.begin(), facts.plan.findings.end());
   }
+  findings.insert(findings.end(), facts.plan.findings.begin(), facts.plan.findings.end());
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
   for (Finding& finding : findings) finding.node = facts.identity.name;
   return findings;
 }
@@ -44,20 +45,24 @@ Findings Diagnose(const Facts& facts, const api::GpuNodeSpec& spec, bool validat
 
 Result<Inspection> Inspect(const host::Host& host, bool validate) {
   if (const Result<Strings> top = host.List("/"); !top) return Fail(top.error().While(Format("under {}", host.root())));
-  const api::GpuNodeSpec spec;
+  api::GpuNodeSpec spec;
+  // What the cluster has told this node's agent, if it has one.
+  spec.runtime = api::ReadSpec(host::ReadRecord(host, kSpecRecord).value_or(Json())).runtime;
   Facts facts = ObserveHost(host, spec);
+  spec = Localize(spec, facts);
   if (!facts.pci) return Fail(facts.pci.error());
   TRY(AskDriver(host, spec, validate, facts));
-  facts.runtime = runtime::Observe(host, spec.runtime);
+
   if (FailedWith(facts.runtime.files, ErrorKind::kDenied)) return Fail(facts.runtime.files.error());
-  facts.plan = runtime::PlanRuntime(facts.runtime, spec.runtime, runtime::ReadHistory(host));
+  PlanRuntime(host, spec, /*live=*/false, facts);
 
   Inspection inspection{.status = Describe(facts, spec, WallClock::to_time_t(WallClock::now()))};
   inspection.status.labels.merge(gpu::DiscoveryLabels(facts.Functions(), facts.identity));
   inspection.status.findings = Diagnose(facts, spec, validate);
   if (!facts.cuda.empty()) inspection.cuda = JudgeCuda(facts).message;
-  if (facts.plan.change && facts.plan.change->edit.content != facts.plan.change->edit.before.content) {
-    inspection.edits[facts.plan.change->edit.before.path] = facts.plan.change->edit.content;
+  if (facts.plan.change) {
+    for (const transaction::FileEdit& edit : facts.plan.change->edits) inspection.edits[edit.path] = edit.after;
+    inspection.restart = NameOf(facts.plan.change->restart.method);
   }
   return inspection;
 }

@@ -5,10 +5,11 @@
 
 namespace greenlight::node {
 
-// What is on a host, and what an agent with the default settings would change there.
+// What is on a host, and what an agent would change there.
 struct Inspection {
   api::GpuNodeStatus status;  // With findings, but no conditions.
   StringMap edits;            // The whole new content, by path.
+  std::string restart;        // How the runtime would be made to load them, if it must.
   std::string cuda;           // What the CUDA check showed, if it ran.
 };
 

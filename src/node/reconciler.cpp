@@ -1,13 +1,15 @@
 #include "node/reconciler.h"
 
 #include "api/names.h"
+#include "base/json_fields.h"
+#include "base/log.h"
 #include "driver/container_files.h"
 #include "driver/device_nodes.h"
 #include "node/host_files.h"
 #include "node/status.h"
 #include "node/verdicts.h"
 #include "plugin/allocate.h"
-#include "runtime/transaction.h"
+#include "transaction/worker.h"
 
 namespace greenlight::node {
 namespace {
@@ -16,11 +18,18 @@ using api::Injection;
 
 cdi::Spec SpecFor(Injection injection, const host::Host& host, const Facts& facts, const api::GpuNodeSpec& spec) {
   if (!facts.install) return {};
-  const std::vector<gpu::Device> devices = WholeGpus(facts);
   const std::vector<gpu::PciFunction> pci = facts.Functions();
-  const driver::Hardware hardware{devices, pci, driver::ListDeviceNodes(host, *facts.install)};
+  const driver::Hardware hardware{facts.inventory.devices, pci, driver::ListDeviceNodes(host, *facts.install),
+                                  facts.capabilities};
   if (injection == Injection::kMounts) return driver::MountsOnlySpec(*facts.install, hardware);
-  return driver::CdiSpec(*facts.install, hardware, api::HookBinary(spec.runtime));
+  cdi::Spec devices = driver::CdiSpec(*facts.install, hardware, api::HookBinary(spec.runtime));
+  if (injection == Injection::kHostCdi) devices.kind = runtime::kHostCdiKind;
+  return devices;
+}
+
+auto AllocatorFor(Injection injection) {
+  if (injection == Injection::kHostRuntime) return plugin::AllocateByEnvironment;
+  return injection == Injection::kMounts ? plugin::AllocateByMounts : plugin::AllocateByCdi;
 }
 
 // A GPU that was offered and has gone stays listed as unhealthy, so that capacity shows what the node should have.
@@ -52,25 +61,34 @@ Reconciler::Reconciler(const host::Host& host, Programs programs, host::ChangeWa
       started_(WallClock::to_time_t(WallClock::now())),
       checks_(host, programs_.gpu_helper, std::move(stop)) {}
 
-api::GpuNodeStatus Reconciler::Pass(const api::GpuNodeSpec& spec) {
-  WatchFolders(spec);
-  Facts facts = ObserveHost(host_, spec);
+api::GpuNodeStatus Reconciler::Pass(const api::GpuNodeSpec& given) {
+  Facts facts = ObserveHost(host_, given);
+  const api::GpuNodeSpec spec = Localize(given, facts);
+  WatchFolders(facts, spec);
   PrepareDriver(facts, spec);
   const bool driver_ready = JudgeHardware(facts).ready && JudgeDriver(facts, spec).ready;
   if (driver_ready) checks_.CheckCuda(facts, spec);
-  PlanRuntime(facts, spec);
-  facts.injection_files = PrepareInjection(facts, spec, driver_ready);
-  if (!driver_ready || !facts.injection_files) facts.plan.change.reset();  // No restart for GPUs that cannot serve.
+  PrepareRuntime(facts, spec, driver_ready);
   Advertise(facts, spec, driver_ready);
   NoteExtra(WriteValidations(host_, facts, Assess(facts, spec, started_).conditions), facts);
-  return Assess(facts, spec, started_);
+
+  api::GpuNodeStatus status = Assess(facts, spec, started_);
+  const Injection injection = facts.plan.injection;
+  if (injection == Injection::kHostCdi || injection == Injection::kHostRuntime) host_toolkit_key_ = status.proof_key;
+  return status;
 }
 
-void Reconciler::WatchFolders(const api::GpuNodeSpec& spec) {
+void Reconciler::WatchFolders(const Facts& facts, const api::GpuNodeSpec& spec) {
   watcher_.Watch(kubelet::kPluginFolder, "kubelet.sock");
   watcher_.Watch("/dev", "nvidia");
   watcher_.Watch("/etc", "ld.so.cache");  // Every driver package ends by rewriting it.
-  watcher_.Watch("/run/containerd", "containerd.sock");
+  const runtime::Observation& seen = facts.runtime;
+  if (!seen.location.socket.empty()) {
+    watcher_.Watch(DirName(seen.location.socket), BaseName(seen.location.socket));
+    watcher_.Watch(DirName(seen.location.config_path), "");
+    if (seen.drop_in) watcher_.Watch(DirName(seen.drop_in->path), "");
+  }
+  watcher_.Watch(transaction::JournalFolder(), "");
   watcher_.Watch(DirName(spec.driver_install_dir), BaseName(spec.driver_install_dir));
   for (const char* folder : {cdi::kDefaultFolder, "/run/nvidia-persistenced", "/run/nvidia-fabricmanager"}) {
     watcher_.Watch(folder, "");
@@ -79,39 +97,62 @@ void Reconciler::WatchFolders(const api::GpuNodeSpec& spec) {
 
 void Reconciler::PrepareDriver(Facts& facts, const api::GpuNodeSpec& spec) {
   checks_.LoadModules(facts);
-  if (facts.install) {
-    facts.device_nodes = driver::CreateNodes(host_, facts.install->dev_root, facts.module);
-    if (spec.dev_char_links) NoteExtra(driver::CreateCharLinks(host_, facts.install->dev_root), facts);
-  }
+  if (!facts.install) return checks_.ReadInventory(facts);
+  const std::string dev_root = facts.install->dev_root;
+  facts.device_nodes = driver::CreateNodes(host_, dev_root, facts.module);
   checks_.ReadInventory(facts);
+  if (std::ranges::any_of(facts.inventory.devices, &gpu::Device::mig_enabled)) {
+    facts.capabilities = driver::ReadCapabilities(host_);
+    NoteExtra(driver::CreateCapabilityNodes(host_, dev_root, facts.capabilities, facts.inventory.devices), facts);
+  }
+  if (spec.dev_char_links) NoteExtra(driver::CreateCharLinks(host_, dev_root), facts);
 }
 
-void Reconciler::PlanRuntime(Facts& facts, const api::GpuNodeSpec& spec) {
-  const runtime::History history = runtime::ReadHistory(host_);
-  facts.runtime = runtime::Observe(host_, spec.runtime);
-  facts.plan = runtime::PlanForLiveRuntime(facts.runtime, spec.runtime, history);
-  facts.survived_restart = history.any_succeeded;
+void Reconciler::PrepareRuntime(Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
+  host_toolkit_failed_ |= spec.proof.key == host_toolkit_key_ && spec.proof.result == api::ProofResult::kFailed;
+  facts.host_toolkit_failed = host_toolkit_failed_;
+  if (facts.runtime.live) runtime_answered_ = Steady::now();
+  facts.runtime_silent_for = std::chrono::floor<Duration>(Steady::now() - runtime_answered_);
+  PlanRuntime(host_, spec, /*live=*/true, facts);
+  runtime::Plan& plan = facts.plan;
+  const Result<> written = WriteInjectionFiles(facts, spec, driver_ready);
+  NoteExtra(written, facts);
+  if (!written && facts.runtime.live) plan.injection = Injection::kMounts;  // It needs no file of ours.
+  if (!plan.change) return;
+
+  if (!plan.under_way) {
+    if (!driver_ready || !written) {  // No restart for GPUs that cannot serve, or for a handler that is not there.
+      plan.request.clear();
+      std::erase_if(plan.findings, [&](const Finding& each) { return !written && each.severity == Severity::kInfo; });
+      return;
+    }
+    if (!plan.request.empty() && plan.request != spec.grants.runtime_restart) return;
+    LogInfo("changing the runtime's configuration, as {} records", transaction::EntryPath(plan.change->token));
+    const Result<> submitted = transaction::Submit(host_, *plan.change, WallClock::now());
+    NoteExtra(submitted, facts);
+    if (!submitted) {
+      plan.request.clear();  // Or a full disk here would hold up every other node.
+      if (plan.injection == Injection::kNone) plan.injection = Injection::kMounts;
+      return;
+    }
+    watcher_.Watch(transaction::JournalFolder(), "");
+  }
+  NoteExtra(transaction::StartWorker(host_, api::HandlerBinary(spec.runtime, spec.runtime.handler)), facts);
 }
 
-Result<> Reconciler::PrepareInjection(Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
+Result<> Reconciler::WriteInjectionFiles(const Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
   // A runtime that is restarting cannot say what it needs, and what we wrote for it before still holds.
-  if (!spec.runtime.manage || (!facts.runtime.live && facts.plan.injection == Injection::kNone)) return {};
+  if (!facts.plan.installs || (!facts.runtime.live && facts.plan.injection == Injection::kNone)) return {};
+  const inject::HandlerSettings handler{facts.plan.low_level_runtime, facts.plan.cdi_folder,
+                                        spec.runtime.accept_unprivileged_env, spec.runtime.accept_volume_mounts,
+                                        facts.install ? facts.install->dev_root : "/"};
   const std::string hook = api::HookBinary(spec.runtime);
-  const std::string wanted = Format("{} {} {} {}", hook, facts.plan.low_level_runtime, facts.plan.cdi_folder,
-                                    spec.runtime.accept_unprivileged_env);
-  if (wanted != installed_ || !host_.Exists(hook)) {
-    TRY(InstallRuntime(host_, programs_.runtime, spec.runtime, facts.plan));
+  if (const std::string wanted = hook + Serialize(ToJson(handler)); wanted != installed_ || !host_.Exists(hook)) {
+    TRY(InstallRuntime(host_, programs_.runtime, spec.runtime, handler));
     installed_ = wanted;
   }
-  TRY(WriteCdiSpecs(host_, facts.plan.cdi_folder,
-                    driver_ready ? SpecFor(Injection::kCdi, host_, facts, spec) : cdi::Spec()));
-
-  if (driver_ready && facts.plan.change && facts.plan.change->token == spec.grants.runtime_restart) {
-    runtime::SupervisedDaemon daemon(host_, facts.runtime.socket);
-    TRY(runtime::Execute(host_, *facts.plan.change, daemon));
-    PlanRuntime(facts, spec);
-  }
-  return {};
+  return WriteCdiSpecs(host_, facts.plan.cdi_folder,
+                       driver_ready ? SpecFor(Injection::kCdi, host_, facts, spec) : cdi::Spec());
 }
 
 void Reconciler::Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
@@ -120,16 +161,14 @@ void Reconciler::Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool driv
     offered_.clear();
     return;
   }
-  const bool usable = driver_ready && JudgeFabric(facts).ready && facts.injection_files;
+  const bool usable = driver_ready && JudgeFabric(facts).ready;
   const Injection injection = facts.plan.injection;
   // While the runtime restarts, the last offer stands: withdrawing it would fail pods that are on their way here.
   if (!usable || injection != Injection::kNone) {
     offered_ = NextOffer(std::move(offered_), facts, usable);
     if (offered_.empty()) return;
     if (!plugin_) plugin_.emplace(host_, api::kGpuResource, [this] { watcher_.Wake(); });
-    plugin_->Offer(offered_,
-                   std::bind_front(injection == Injection::kCdi ? plugin::AllocateByCdi : plugin::AllocateByMounts,
-                                   SpecFor(injection, host_, facts, spec)));
+    plugin_->Offer(offered_, std::bind_front(AllocatorFor(injection), SpecFor(injection, host_, facts, spec)));
   }
   if (plugin_) facts.plugin = plugin_->Connect();
 }

@@ -18,13 +18,13 @@ class Reconciler {
   Reconciler(const host::Host& host, Programs programs, host::ChangeWatcher& watcher, std::stop_token stop);
 
   // Changes only what differs, so it can be called whenever something may have happened.
-  api::GpuNodeStatus Pass(const api::GpuNodeSpec& spec);
+  api::GpuNodeStatus Pass(const api::GpuNodeSpec& given);
 
  private:
-  void WatchFolders(const api::GpuNodeSpec& spec);
+  void WatchFolders(const Facts& facts, const api::GpuNodeSpec& spec);
   void PrepareDriver(Facts& facts, const api::GpuNodeSpec& spec);
-  void PlanRuntime(Facts& facts, const api::GpuNodeSpec& spec);
-  Result<> PrepareInjection(Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready);
+  void PrepareRuntime(Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready);
+  Result<> WriteInjectionFiles(const Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready);
   void Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready);
 
   const host::Host host_;
@@ -32,7 +32,10 @@ class Reconciler {
   host::ChangeWatcher& watcher_;
   const std::int64_t started_;
   GpuChecks checks_;
-  std::string installed_;  // What greenlight-runtime was last installed for.
+  std::string installed_;         // What greenlight-runtime was last installed for.
+  std::string host_toolkit_key_;  // The proof that would show the host's own toolkit to work.
+  bool host_toolkit_failed_ = false;
+  Steady::time_point runtime_answered_ = Steady::now();
   std::optional<kubelet::DevicePlugin> plugin_;
   std::vector<kubelet::PluginDevice> offered_;
 };

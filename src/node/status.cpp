@@ -1,6 +1,7 @@
 #include "node/status.h"
 
 #include "api/names.h"
+#include "base/json_fields.h"
 #include "gpu/labels.h"
 #include "node/verdicts.h"
 
@@ -19,6 +20,21 @@ std::vector<api::Gpu> ListGpus(const Facts& facts) {
   }
   std::ranges::stable_sort(gpus, {}, &api::Gpu::pci_address);
   return gpus;
+}
+
+api::RuntimeStatus DescribeRuntime(const Facts& facts, const api::GpuNodeSpec& spec) {
+  const runtime::Observation& seen = facts.runtime;
+  return {
+      .name = std::string(NameOf(seen.runtime())),
+      .version = seen.live ? seen.live->version : "",
+      .config_path = seen.location.config_path,
+      .injection = facts.plan.injection,
+      .survived_restart = facts.survived_restart,
+      .distribution = std::string(NameOf(seen.distribution)),
+      .socket = seen.location.socket,
+      .kubelet_root = spec.kubelet_root_dir,
+      .install_dir = facts.plan.installs ? spec.runtime.install_dir : "",
+  };
 }
 
 // A pod proves the set-up once for each boot, driver and way of injection.
@@ -58,8 +74,7 @@ api::GpuNodeStatus Describe(const Facts& facts, const api::GpuNodeSpec& spec, st
       .gpus = ListGpus(facts),
       .driver = {facts.module.IsLoaded() ? facts.module.version : facts.inventory.driver_version,
                  facts.install ? facts.install->root : ""},
-      .runtime = {facts.runtime.name, facts.runtime.live ? facts.runtime.live->version : "", facts.runtime.config_path,
-                  facts.plan.injection, facts.survived_restart},
+      .runtime = DescribeRuntime(facts, spec),
   };
   status.gpu_count = static_cast<int>(status.gpus.size());
   Strings models;
@@ -79,7 +94,7 @@ api::GpuNodeStatus Describe(const Facts& facts, const api::GpuNodeSpec& spec, st
 
 api::GpuNodeStatus Assess(const Facts& facts, const api::GpuNodeSpec& spec, std::int64_t timestamp) {
   api::GpuNodeStatus status = Describe(facts, spec, timestamp);
-  if (facts.plan.change) status.requests.runtime_restart = facts.plan.change->token;
+  status.requests.runtime_restart = facts.plan.request;
   status.proof_key = ProofKey(status, spec);
   Chain({{"HardwareReady", JudgeHardware(facts)},
          {"DriverReady", JudgeDriver(facts, spec)},

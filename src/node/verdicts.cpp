@@ -38,7 +38,7 @@ Finding HostChangeFailed(const Error& error, Severity severity) {
       .severity = severity,
       .cause = "a file on the host cannot be written",
       .evidence = {error.message},
-      .fix = "free space or make the folder writable; on a read-only /usr, point toolkit.installDir elsewhere",
+      .fix = "free space or make the folder writable; toolkit.installDir moves our programs elsewhere",
   };
 }
 
@@ -127,12 +127,16 @@ Verdict JudgeFabric(const Facts& facts) {
 }
 
 Verdict JudgeRuntime(const Facts& facts) {
-  if (!facts.injection_files)
-    return Verdict::Blocked(HostChangeFailed(facts.injection_files.error(), Severity::kError));
+  const std::map<api::Injection, std::string> ways = {
+      {api::Injection::kNone, ""},
+      {api::Injection::kCdi, "the runtime reports that CDI is on"},
+      {api::Injection::kMounts, "GPUs go into containers as plain mounts"},
+      {api::Injection::kHostCdi, "GPUs go into containers by the host's own CDI spec"},
+      {api::Injection::kHostRuntime, "GPUs go into containers through the host's own toolkit"},
+  };
   return {
       .ready = facts.plan.injection != api::Injection::kNone,
-      .message = facts.plan.injection == api::Injection::kCdi ? "containerd reports that CDI is on"
-                                                              : "GPUs go into containers as plain mounts",
+      .message = ways.at(facts.plan.injection),
       .findings = facts.plan.findings,
   };
 }

@@ -26,4 +26,9 @@ Result<kubelet::Allocation> AllocateByMounts(const cdi::Spec& spec, const String
   return allocation;
 }
 
+Result<kubelet::Allocation> AllocateByEnvironment(const cdi::Spec& spec, const Strings& ids) {
+  return kubelet::Allocation{.environment = {{cdi::kVisibleDevices, Join(ids, ",")}},
+                             .device_nodes = TRY(AllocateByMounts(spec, ids)).device_nodes};
+}
+
 }  // namespace greenlight::plugin

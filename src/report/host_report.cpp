@@ -26,7 +26,9 @@ std::string RenderSummary(const node::Inspection& inspection) {
       {"Driver:", with(status.driver.version, ", files under ", status.driver.root)},
       {"Runtime:",
        with(with(status.runtime.name, " ", status.runtime.version), ", reads ", status.runtime.config_path)},
+      {"Distribution:", status.runtime.name.empty() ? "" : status.runtime.distribution},
       {"Would edit:", with(Join(edited, ", "), " ", "(-o json has the new content)")},
+      {"Would restart by:", inspection.restart},
       {"Would offer:", Join(resources, ", ")},
       {"CUDA check:", inspection.cuda.empty() ? "not run" : inspection.cuda},
   });
@@ -38,7 +40,10 @@ Json AsJson(const node::Inspection& inspection) {
   const Json status = api::WriteStatus(inspection.status);
   Json out;
   for (const char* key : {"findings", "gpus", "driver", "labels", "resources"}) Make(out, key) = At(status, key);
-  for (const char* key : {"name", "version", "configPath"}) Make(out, "runtime", key) = At(status, "runtime", key);
+  for (const char* key : {"name", "version", "distribution", "configPath", "socket", "kubeletRootDir", "installDir"}) {
+    Make(out, "runtime", key) = At(status, "runtime", key);
+  }
+  Make(out, "runtime", "restart") = inspection.restart.empty() ? "none" : inspection.restart;
   Make(out, "runtime", "edits") = JsonArray();
   for (const auto& [path, content] : inspection.edits) {
     Append(Make(out, "runtime", "edits"), JsonObject{{"path", path}, {"content", content}});

@@ -1,41 +1,30 @@
 #pragma once
 
-#include <optional>
-
-#include "host/host.h"
+#include "base/json.h"
+#include "runtime/config_file.h"
+#include "transaction/change.h"
 
 namespace greenlight::runtime {
 
-struct ConfigFile {
-  std::string path;
-  std::optional<std::string> content;  // Nothing if the file does not exist.
-};
+// These three read a file that does not parse as an empty one.
+// The absolute patterns of its `imports`.
+Strings ImportsOf(const ConfigFile& file);
+std::int64_t VersionOf(const ConfigFile& file);
+bool DisablesCri(const ConfigFile& file);
 
-// The root file, then its imports in the order in which containerd loads them.
-Result<std::vector<ConfigFile>> ReadConfigFiles(const host::Host& host, const std::string& root);
+// k0s rewrites such a file, and merges the drop-ins beside it by itself.
+bool IsManagedByK0s(const ConfigFile& file);
 
-struct Handler {
-  std::string name;
-  std::string binary;
-};
+// The smallest change that gives containerd what is wanted. `files` are in the order of loading. The change goes into
+// `drop_in` where that merges safely, and else into the file that has the last word on CRI. A new handler is a copy of
+// the default one with another binary, which keeps SystemdCgroup and the like.
+Result<transaction::FileEdit> EditContainerd(const std::vector<ConfigFile>& files,
+                                             const std::optional<ConfigFile>& drop_in, const Wanted& wanted);
 
-struct Wanted {
-  std::vector<Handler> handlers;
-  std::string default_handler;  // Empty to leave it.
-  bool enable_cdi = false;
-  bool merges_imports = false;  // containerd 2 merges key by key. In 1.x a later file replaces a plugin's whole table.
-};
+// Whether a drop-in that holds only our handlers leaves the other settings in force.
+bool MergesDropIns(const ConfigFile& main, const Wanted& wanted);
 
-struct Edit {
-  ConfigFile before;
-  std::string content;
-};
-
-// The smallest change that gives containerd what is wanted. A new handler is a copy of the default one with another
-// binary, which keeps SystemdCgroup and the like. A handler that exists is somebody's choice, and stays.
-Result<Edit> PlanEdit(const std::vector<ConfigFile>& files, const Wanted& wanted);
-
-// A handler's options.BinaryName in any of its spellings, or "".
-std::string BinaryOf(const Json& handler);
+// The tables of the wanted handlers that `files` lack, by name, as text to put after the main file.
+Result<StringMap> MissingHandlerTables(const std::vector<ConfigFile>& files, const Wanted& wanted);
 
 }  // namespace greenlight::runtime

@@ -8,10 +8,10 @@ namespace {
 
 constexpr char kCri[] = "io.containerd.grpc.v1.cri";
 
-Wanted Nvidia() { return {.handlers = {{"nvidia", "/opt/shim"}}, .enable_cdi = true}; }
+Wanted Nvidia() { return {.handlers = {{"nvidia", "/opt/shim"}}, .cdi = true}; }
 
 std::string Edited(const std::optional<std::string>& text, const Wanted& wanted = Nvidia()) {
-  return Must(PlanEdit({{"/config.toml", text}}, wanted)).content;
+  return Must(EditContainerd({{"/config.toml", text}}, {}, wanted)).after;
 }
 
 Json CriOf(const std::string& text, const char* plugin = kCri) { return At(Must(ParseToml(text)), "plugins", plugin); }
@@ -30,7 +30,7 @@ TEST(ContainerdEdit, ChangesOnlyWhatItMustAndClonesTheDefaultHandler) {
   enable_cdi   = false # why not
   [plugins."io.containerd.grpc.v1.cri".containerd]
     default_runtime_name = "crun"
-    runtimes.crun = { runtime_type = "t", options = { SystemdCgroup = true, binaryName = "/bin/crun" } }
+    runtimes.crun = { runtime_type = "runc.v2", options = { SystemdCgroup = true, binaryName = "/bin/crun" } }
 )"),
             R"(version = 2 # ours
 [plugins."io.containerd.grpc.v1.cri"]
@@ -38,10 +38,10 @@ TEST(ContainerdEdit, ChangesOnlyWhatItMustAndClonesTheDefaultHandler) {
   enable_cdi   = true # why not
   [plugins."io.containerd.grpc.v1.cri".containerd]
     default_runtime_name = "crun"
-    runtimes.crun = { runtime_type = "t", options = { SystemdCgroup = true, binaryName = "/bin/crun" } }
+    runtimes.crun = { runtime_type = "runc.v2", options = { SystemdCgroup = true, binaryName = "/bin/crun" } }
 
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia]
-  runtime_type = "t"
+  runtime_type = "runc.v2"
 
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.nvidia.options]
   SystemdCgroup = true
@@ -77,7 +77,9 @@ TEST(ContainerdEdit, WorksOnFilesAsPeopleSaveThem) {
 TEST(ContainerdEdit, UsesTheTableOfTheFilesVersion) {
   EXPECT_EQ(At(CriOf(Edited(std::nullopt)), "enable_cdi"), true);
   EXPECT_EQ(At(CriOf(Edited("root = '/x'\n"), "cri"), "enable_cdi"), true);
-  EXPECT_EQ(At(CriOf(Edited("version = 3\n"), "io.containerd.cri.v1.runtime"), "enable_cdi"), true);
+  const Json v3 = CriOf(Edited("version = 3\n"), "io.containerd.cri.v1.runtime");
+  EXPECT_EQ(At(v3, "containerd", "runtimes", "nvidia", "options", "BinaryName"), "/opt/shim");
+  EXPECT_EQ(At(v3, "enable_cdi"), nullptr);  // It is on already, and the key is deprecated.
 }
 
 TEST(ContainerdEdit, SetsTheDefaultOnlyOnRequest) {
@@ -87,17 +89,29 @@ TEST(ContainerdEdit, SetsTheDefaultOnlyOnRequest) {
   EXPECT_EQ(At(CriOf(Edited("", wanted)), "containerd", "default_runtime_name"), "nvidia");
 }
 
-TEST(ContainerdEdit, GoesIntoTheImportThatWouldOverrideIt) {
-  const FixtureHost host;
-  host.Put("/etc/c/config.toml", "version = 2\nimports = ['conf.d/*.toml', '/etc/c/config.toml']\n");
-  host.Put("/etc/c/conf.d/1.toml", "[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = 'p'\n");
-  host.Put("/etc/c/conf.d/2.toml", "[debug]\nlevel = 'info'\n");
-  EXPECT_EQ(Must(PlanEdit(Must(ReadConfigFiles(host, "/etc/c/config.toml")), Nvidia())).before.path,
-            "/etc/c/conf.d/1.toml");
+TEST(ContainerdEdit, GoesIntoADropInOnlyWhereThatMerges) {
+  const std::vector<ConfigFile> files = {{"/main", "version = 2\n"},
+                                         {"/cri", "[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = 'p'\n"},
+                                         {"/debug", "[debug]\nlevel = 'info'\n"}};
+  Wanted wanted = Nvidia();
+  wanted.version = "1.7.24";
+  EXPECT_EQ(Must(EditContainerd(files, ConfigFile{"/ours"}, wanted)).path, "/cri");
+  wanted.version = "2.1.9";
+  const transaction::FileEdit edit = Must(EditContainerd(files, ConfigFile{"/ours"}, wanted));
+  EXPECT_EQ(edit.path, "/ours");
+  EXPECT_THAT(edit.after, testing::StartsWith("version = 2\n"));
+}
+
+TEST(ContainerdEdit, LeavesAHandlerThatExistsUnlessItsBinaryIsGone) {
+  const std::string text = "[plugins.cri]\nenable_cdi = true\ncontainerd.runtimes.nvidia.options.binaryName = '/old'\n";
+  Wanted wanted = Nvidia();
+  EXPECT_EQ(Edited(text, wanted), text);
+  wanted.missing_binary = "/old";
+  EXPECT_THAT(Edited(text, wanted), testing::EndsWith("options.binaryName = \"/opt/shim\"\n"));
 }
 
 TEST(ContainerdEdit, RefusesABrokenFileWithItsLine) {
-  EXPECT_THAT(ErrorOf(PlanEdit({{"/config.toml", "version = 2\n\n[plugins\n"}}, Nvidia())),
+  EXPECT_THAT(ErrorOf(EditContainerd({{"/config.toml", "version = 2\n\n[plugins\n"}}, {}, Nvidia())),
               HasSubstr("/config.toml: line 3: "));
 }
 

@@ -1,35 +1,35 @@
 #pragma once
 
-#include "runtime/detect.h"
+#include "runtime/observe.h"
+#include "transaction/journal.h"
 
 namespace greenlight::runtime {
 
-// An edit, and the restart that loads it.
-struct Change {
-  Edit edit;
-  Wanted wanted;
-  std::string token;  // Stands for the outcome, so that a grant or a failure applies to this change and no other.
-};
-
-// What became of earlier changes on this host.
-struct History {
-  std::map<std::string, Finding> failures;  // By token.
-  bool any_succeeded = false;
+struct Situation {
+  const Observation& seen;
+  const api::RuntimeSettings& settings;
+  transaction::Journal journal;
+  WallTime now;
+  Strings gpu_uuids;
+  bool host_toolkit_failed = false;  // A pod did not get its GPU through it.
+  Duration silent_for{};             // Since the runtime last answered.
 };
 
 struct Plan {
   api::Injection injection = api::Injection::kNone;  // kNone: GPUs must wait, and findings[0] says for what.
-  std::optional<Change> change;
+  bool installs = false;                             // Our programs and CDI specs go on the host.
+  std::optional<transaction::Change> change;
+  bool under_way = false;  // The journal has that change open.
+  std::string request;     // The token that the node needs a grant for, or must keep its grant for.
   Findings findings;
   std::string cdi_folder;
-  std::string low_level_runtime = "runc";  // What our handler hands over to.
+  std::string low_level_runtime;  // What our handler hands over to: the first of a comma list that exists.
 };
 
 // Where the runtime does not answer, this plans from its files alone.
-Plan PlanRuntime(const Observation& seen, const api::RuntimeSettings& settings, const History& history);
-// For one who will act on the plan: where the runtime does not answer, it says to wait.
-Plan PlanForLiveRuntime(const Observation& seen, const api::RuntimeSettings& settings, const History& history);
+Plan PlanRuntime(const Situation& situation);
 
-bool IsSatisfied(const Live& live, const Wanted& wanted);
+// For one who will act on the plan: where the runtime does not answer, it says to wait a while, and to change nothing.
+Plan PlanForLiveRuntime(const Situation& situation);
 
 }  // namespace greenlight::runtime

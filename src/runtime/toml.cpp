@@ -153,6 +153,12 @@ class Splicer {
 
 Result<Json> ParseToml(std::string_view text) { return Convert(TRY(Parse(text))); }
 
+Result<Json> ParseToml(const ConfigFile& file) {
+  Result<Json> parsed = ParseToml(file.content.value_or(""));
+  if (!parsed) return Fail(parsed.error().While(file.path));
+  return parsed;
+}
+
 Result<std::string> SetToml(std::string_view text, const Strings& path, const Json& value) {
   if (text.starts_with(kByteOrderMark)) {
     return std::string(kByteOrderMark) + TRY(SetToml(text.substr(kByteOrderMark.size()), path, value));
@@ -162,6 +168,15 @@ Result<std::string> SetToml(std::string_view text, const Strings& path, const Js
   Json* place = &wanted;
   for (const std::string& key : path) place = &MakeMember(*place, key);
   if (*place == value) return std::string(text);
+  if (place->is_object() && value.is_object()) {
+    std::string edited(text);
+    for (const auto& [key, member] : Members(value)) {
+      Strings deeper = path;
+      deeper.emplace_back(key);
+      edited = TRY(SetToml(edited, deeper, member));
+    }
+    return edited;
+  }
   *place = value;
 
   for (std::string& candidate : Splicer(text, root, path, value).Candidates()) {

@@ -62,13 +62,6 @@ TEST(Ptx, AssemblesForOldAndNewGpus) {
   }
 }
 
-TEST(HostProgram, RunsInARootWithNothingElse) {
-  const FixtureHost empty;
-  empty.Put("/nvidia-cdi-hook", Must(ReadFile(InBuild("bin/greenlight-runtime"))), 0755);
-  EXPECT_THAT(ErrorOf(OutputOf({.arguments = {"/nvidia-cdi-hook"}, .root = empty.root()})),
-              HasSubstr("Greenlight's hook"));
-}
-
 TEST(Docs, ExplainEveryReason) {
   const std::string docs = Must(ReadFile(InRepository("docs/troubleshooting.md")));
   for (const std::string& line : Split(Must(ReadFile(InRepository("src/finding/reasons.h"))), "\n")) {

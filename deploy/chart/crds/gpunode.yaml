@@ -38,14 +38,26 @@ spec:
                   type: object
                   properties:
                     manage: {type: boolean, description: "Install the handler and hook, and edit the configuration."}
+                    editConfig: {type: boolean, description: "If false, the runtime's configuration is left alone."}
                     handler: {type: string}
                     setAsDefault: {type: boolean}
                     acceptUnprivilegedEnv:
                       description: Whether the handler obeys NVIDIA_VISIBLE_DEVICES in an unprivileged container.
                       type: boolean
+                    acceptVolumeMounts:
+                      description: Whether the handler obeys mounts below /var/run/nvidia-container-devices.
+                      type: boolean
                     installDir: {type: string}
-                    configPath: {type: string, description: "Found on the node if empty."}
-                    socket: {type: string, description: "Found on the node if empty."}
+                    configPaths:
+                      description: By the runtime's name. This and the rest override what is found on the node.
+                      type: object
+                      additionalProperties: {type: string}
+                    sockets:
+                      type: object
+                      additionalProperties: {type: string}
+                    dropIn: {type: string}
+                    restartMode: {type: string}
+                    lowLevelRuntime: {type: string, description: "What the handler hands over to, as a comma list."}
                 grants:
                   description: The tokens of status.requests that the agent may act on now.
                   type: object
@@ -86,7 +98,14 @@ spec:
                     name: {type: string}
                     version: {type: string}
                     configPath: {type: string}
-                    injection: {type: string, enum: [none, cdi, mounts], description: How GPUs get into containers.}
+                    distribution: {type: string}
+                    socket: {type: string}
+                    kubeletRootDir: {type: string}
+                    installDir: {type: string, description: "Where the handler and hook are on this node."}
+                    injection:
+                      description: How GPUs get into containers.
+                      type: string
+                      enum: [none, cdi, mounts, hostCdi, hostRuntime]
                     survivedRestart: {type: boolean, description: "An edit and restart by Greenlight went well here."}
                 labels:
                   description: The feature labels for the operator to put on the Node.

@@ -3,13 +3,10 @@
 #include "api/names.h"
 #include "base/log.h"
 #include "host/records.h"
+#include "node/facts.h"
 
 namespace greenlight {
-namespace {
-
-constexpr char kSpecRecord[] = "spec.json";
-
-}  // namespace
+using node::kSpecRecord;
 
 ClusterLink::ClusterLink(kube::Client& client, host::Host host, std::string node, std::function<void()> on_new_spec)
     : client_(client),

@@ -58,7 +58,8 @@ Result<> Serve(const host::Host& host, const std::string& node) {
       link.Report(status);
       Sleep(100ms, stop);  // Events come in bursts, some of them from our own changes.
     }
-    watcher.Wait(last.findings.empty() ? kSettledPoll : kWaitingPoll);
+    const auto is_awaited = [](const Finding& finding) { return finding.severity != Severity::kWarning; };
+    watcher.Wait(std::ranges::any_of(last.findings, is_awaited) ? kWaitingPoll : kSettledPoll);
   }
   LogInfo("stopping; the host and its pods stay as they are");
   return {};

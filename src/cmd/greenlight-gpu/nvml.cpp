@@ -51,6 +51,24 @@ void ReadProperties(const Library& nvml, nvmlDevice_t handle, gpu::Device& devic
   }
 }
 
+void ReadMigDevices(const Library& nvml, nvmlDevice_t parent, gpu::Device& device) {
+  unsigned places = 0;
+  if (!device.mig_enabled || NVML(nvmlDeviceGetMaxMigDeviceCount, parent, &places) != NVML_SUCCESS) return;
+  for (unsigned index = 0; index < places; ++index) {
+    nvmlDevice_t handle = nullptr;
+    std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> uuid{};
+    unsigned gpu_instance = 0;
+    unsigned compute_instance = 0;
+    if (NVML(nvmlDeviceGetMigDeviceHandleByIndex, parent, index, &handle) == NVML_SUCCESS &&
+        NVML(nvmlDeviceGetUUID, handle, uuid.data(), uuid.size()) == NVML_SUCCESS &&
+        NVML(nvmlDeviceGetGpuInstanceId, handle, &gpu_instance) == NVML_SUCCESS &&
+        NVML(nvmlDeviceGetComputeInstanceId, handle, &compute_instance) == NVML_SUCCESS) {
+      device.mig_devices.push_back(
+          {static_cast<int>(index), uuid.data(), static_cast<int>(gpu_instance), static_cast<int>(compute_instance)});
+    }
+  }
+}
+
 gpu::Device ReadDevice(const Library& nvml, unsigned index) {
   gpu::Device device{.index = static_cast<int>(index)};
   nvmlDevice_t handle = nullptr;
@@ -64,6 +82,7 @@ gpu::Device ReadDevice(const Library& nvml, unsigned index) {
   device.uuid = uuid.data();
   ReadProperties(nvml, handle, device);
   ReadFabric(nvml, handle, device);
+  ReadMigDevices(nvml, handle, device);
   return device;
 }
 

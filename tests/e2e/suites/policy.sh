@@ -197,7 +197,7 @@ values_that_we_do_not_act_on_are_named() {
     has "$name" ignored
   done
   exits 1 grep -E 'CONTAINERD_SOCKET|DEVICE_ID_STRATEGY|psp|tolerations' <(ignored)
-  eventually is /run/other/containerd.sock field gpunode/gpu .spec.runtime.socket
+  eventually is /run/other/containerd.sock field gpunode/gpu .spec.runtime.sockets.containerd
   is example/greenlight:1 agent_set '.spec.template.spec.containers[0].image'
 }
 

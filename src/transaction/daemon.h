@@ -1,0 +1,41 @@
+#pragma once
+
+#include "transaction/change.h"
+
+namespace greenlight::transaction {
+
+// What a transaction needs of the running runtime.
+class Daemon {
+ public:
+  virtual ~Daemon() = default;
+  // Fails if a restart would end running containers, or cannot be brought about.
+  virtual Result<> CheckRestart() = 0;
+  // Whether its own binary can load that file.
+  virtual Result<> CheckConfig(const std::string& path) = 0;
+  virtual Result<cri::Live> Ask() = 0;
+  // Has it load its files. Returns what it has loaded once that is known, and at the deadline at the latest.
+  virtual Result<cri::Live> Load(const cri::Goal& goal) = 0;
+};
+
+// The process behind a socket. This one must share its PID namespace.
+class HostDaemon : public Daemon {
+ public:
+  HostDaemon(const host::Host& host, Restart restart);
+
+  Result<> CheckRestart() override;
+  Result<> CheckConfig(const std::string& path) override;
+  Result<cri::Live> Ask() override;
+  Result<cri::Live> Load(const cri::Goal& goal) override;
+
+ private:
+  // 0 if it is not running, or cannot be seen.
+  [[nodiscard]] pid_t FindProcess() const;
+  [[nodiscard]] Result<std::string> Systemctl(Strings arguments) const;
+  [[nodiscard]] Result<> Prompt() const;
+
+  const host::Host& host_;
+  const Restart restart_;
+  pid_t known_;  // The process that has the old files loaded.
+};
+
+}  // namespace greenlight::transaction

@@ -1,0 +1,62 @@
+#include "transaction/journal.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+
+#include "base/json_fields.h"
+#include "host/records.h"
+
+namespace greenlight::transaction {
+namespace {
+
+constexpr char kFolder[] = "runtime-edits";
+constexpr size_t kMostEntries = 20;
+constexpr size_t kMostRuns = 16;
+
+std::string RecordName(std::string_view token) { return Format("{}/{}.json", kFolder, token); }
+
+}  // namespace
+
+std::string JournalFolder() { return JoinPath(host::kRecordsFolder, kFolder); }
+
+std::string EntryPath(std::string_view token) { return JoinPath(host::kRecordsFolder, RecordName(token)); }
+
+Journal ReadJournal(const host::Host& host) {
+  Journal journal;
+  for (const std::string& path : host.Glob(EntryPath("[!.]*"))) {
+    const Result<Json> record = host::ReadRecord(host, JoinPath(kFolder, BaseName(path)));
+    if (record) journal.push_back(FromJson<Entry>(*record));
+  }
+  std::ranges::stable_sort(journal, {}, &Entry::started);
+  return journal;
+}
+
+Result<> WriteEntry(const host::Host& host, const Entry& entry) {
+  return host::WriteRecord(host, RecordName(entry.change.token), ToJson(entry));
+}
+
+Result<> Submit(const host::Host& host, const Change& change, WallTime now) {
+  const Journal journal = ReadJournal(host);
+  Entry entry{.change = change, .phase = Phase::kPlanned};
+  for (size_t i = 0; i < journal.size(); ++i) {
+    if (journal[i].change.token == change.token) {
+      entry.started = journal[i].started;
+    } else if (i > 0 && i + kMostEntries <= journal.size() + 1) {
+      TRY(host.Remove(EntryPath(journal[i].change.token)));
+    }
+  }
+  if (entry.started.size() >= kMostRuns) entry.started.erase(entry.started.begin() + 1);
+  entry.started.push_back(FormatTime(now));
+  return WriteEntry(host, entry);
+}
+
+Result<Fd> Lock(const host::Host& host) {
+  Fd folder(open(host.Locate(JournalFolder()).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
+  if (errno == EWOULDBLOCK) return Fail(ErrorKind::kConflict, "another process is changing the runtime");
+  return FailErrno("lock", JournalFolder());
+}
+
+}  // namespace greenlight::transaction

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Helpers for suites whose lab has nodes, and pods on them.
+# shellcheck source=harness.sh
+source "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
+
+on() { lab exec "$@"; }
+gpu_ready() { condition "node/$1" GPUReady; }
+comes_up() { eventually has '^True' gpu_ready "$1"; }
+allocatable() { field "node/$1" '.status.allocatable["nvidia.com/gpu"] // "none"'; }
+taints() { field "node/$1" '[.spec.taints[]?.key] | join(",")'; }
+agent_on() { field pods '.items[].metadata.name' -n "$NAMESPACE" -l app=greenlight-agent --field-selector "spec.nodeName=$1"; }
+inside() { kubectl exec "$1" -- "${@:2}"; }
+gpus_in() { inside "$1" nvidia-smi -L | grep -o 'GPU-[0-9a-f-]*'; }
+gpu_files_in() { inside "$1" sh -c 'ls /dev | grep -c "^nvidia[0-9]" || true'; }
+remove_pods() { kubectl delete pod --now "$@"; }
+
+# pod_spec NODE GPUS [JSON]: a CUDA image, which sets NVIDIA_VISIBLE_DEVICES=all. JSON is merged into the spec.
+pod_spec() {
+  jq -n --arg node "$1" --argjson gpus "$2" --argjson more "${3:-"{}"}" '{
+    nodeSelector: {"kubernetes.io/hostname": $node}, terminationGracePeriodSeconds: 0,
+    containers: [{name: "cuda", image: "localhost/cuda:lab", command: ["sleep", "inf"],
+      resources: {limits: (if $gpus > 0 then {"nvidia.com/gpu": $gpus} else {} end)}} + ($more.container // {})]
+  } + ($more | del(.container))'
+}
+
+# create_pod NAME NODE GPUS [JSON]
+create_pod() {
+  pod_spec "${@:2}" | jq --arg name "$1" '{apiVersion: "v1", kind: "Pod", metadata: {$name}, spec: .}' | kubectl create -f -
+}
+
+start_pod() {
+  create_pod "$@"
+  eventually pod_is "$1" Running
+}
+
+# It changes if the container was ever started again.
+incarnation() { field "pod/$1" '.status.containerStatuses[0] | "\(.containerID) \(.restartCount) \(.state | keys)"'; }
