@@ -216,7 +216,7 @@ no_two_nodes_restarted_their_runtime_at_once() {
   # And by containerd's own logs: no two were between their end and their next start at the same time.
   for node in $OLD $KOPS $NEW $MICROK8S $RKE2; do
     on "$node" sed -nE 's/^time="([^"]*)".*msg="(Stop CRI service|containerd successfully booted).*/\1 \2/p' \
-      /var/log/containerd.log | tail -n +2
+      /var/log/containerd.log | uniq -f 1 | tail -n +2
   done | sort | cut -d' ' -f2 | xargs >"$LAB_STATE/order"
   has '^(Stop containerd ?){8,}$' cat "$LAB_STATE/order"
 }
