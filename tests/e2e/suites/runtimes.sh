@@ -225,6 +225,7 @@ a_containerd_with_only_cri_v1alpha2_is_understood() {
   local root=$LAB_STATE/$READ_ONLY/root/srv/old
   install -D "$GREENLIGHT_CACHE/containerd-1.4/usr/bin/containerd" "$root/containerd"
   install -Dm644 "$REPO/lab/files/containerd.toml" "$root/etc/containerd/config.toml"
+  # shellcheck disable=SC2016 # for the node's shell
   on $READ_ONLY sh -c 'cd /srv/old; setsid -f ./containerd -c etc/containerd/config.toml --root "$PWD/root" \
     --state "$PWD/state" -a "$PWD/run/containerd/containerd.sock" >log 2>&1'
   eventually has '"version": "1.4.' control greenlight inspect --host-root "$root" -o json
