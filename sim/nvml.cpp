@@ -5,13 +5,13 @@
 namespace greenlight::sim {
 namespace {
 
-struct Session {
+struct NvmlSession {
   int users = 0;
   std::vector<Gpu> gpus;  // A device's handle is its address in here.
 };
 
-Session& TheSession() {
-  static Session session;
+NvmlSession& TheNvmlSession() {
+  static NvmlSession session;
   return session;
 }
 
@@ -26,8 +26,8 @@ nvmlReturn_t CopyText(std::string_view text, char* out, unsigned size) {
 
 nvmlReturn_t Query(nvmlDevice_t device, const void* out,
                    const std::function<nvmlReturn_t(const Machine&, const Gpu&)>& query) {
-  if (TheSession().users == 0) return NVML_ERROR_UNINITIALIZED;
-  for (Gpu& gpu : TheSession().gpus) {
+  if (TheNvmlSession().users == 0) return NVML_ERROR_UNINITIALIZED;
+  for (Gpu& gpu : TheNvmlSession().gpus) {
     if (out == nullptr || reinterpret_cast<char*>(device) != reinterpret_cast<char*>(&gpu) + GpuInstanceOf(device))
       continue;
     const Machine machine = CurrentMachine();
@@ -44,13 +44,13 @@ nvmlReturn_t nvmlInit_v2() {
   const Machine machine = CurrentMachine();
   if (machine.module_version.empty() || !CanOpen("nvidiactl", kMajor, 255)) return NVML_ERROR_DRIVER_NOT_LOADED;
   if (machine.module_version != machine.files_version) return NVML_ERROR_LIB_RM_VERSION_MISMATCH;
-  if (TheSession().users++ == 0) TheSession().gpus = ReachableGpus(machine);
+  if (TheNvmlSession().users++ == 0) TheNvmlSession().gpus = ReachableGpus(machine);
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlShutdown() {
-  if (TheSession().users == 0) return NVML_ERROR_UNINITIALIZED;
-  --TheSession().users;
+  if (TheNvmlSession().users == 0) return NVML_ERROR_UNINITIALIZED;
+  --TheNvmlSession().users;
   return NVML_SUCCESS;
 }
 
@@ -69,8 +69,8 @@ const char* nvmlErrorString(nvmlReturn_t result) {
 }
 
 nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length) {
-  return TheSession().users == 0 ? NVML_ERROR_UNINITIALIZED
-                                 : CopyText(CurrentMachine().module_version, version, length);
+  return TheNvmlSession().users == 0 ? NVML_ERROR_UNINITIALIZED
+                                     : CopyText(CurrentMachine().module_version, version, length);
 }
 
 nvmlReturn_t nvmlSystemGetCudaDriverVersion(int* version) {
@@ -83,14 +83,14 @@ nvmlReturn_t nvmlSystemGetCudaDriverVersion(int* version) {
 }
 
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
-  if (TheSession().users == 0) return NVML_ERROR_UNINITIALIZED;
+  if (TheNvmlSession().users == 0) return NVML_ERROR_UNINITIALIZED;
   if (count == nullptr) return NVML_ERROR_INVALID_ARGUMENT;
-  *count = TheSession().gpus.size();
+  *count = TheNvmlSession().gpus.size();
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
-  std::vector<Gpu>& gpus = TheSession().gpus;
+  std::vector<Gpu>& gpus = TheNvmlSession().gpus;
   nvmlDevice_t handle = index < gpus.size() ? reinterpret_cast<nvmlDevice_t>(&gpus[index]) : nullptr;
   return Query(handle, static_cast<void*>(device), [&](const Machine& /*machine*/, const Gpu& /*gpu*/) {
     *device = handle;

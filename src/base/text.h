@@ -13,6 +13,8 @@ namespace greenlight {
 using Strings = std::vector<std::string>;
 using StringMap = std::map<std::string, std::string, std::less<>>;
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 std::string_view Trim(std::string_view text, std::string_view characters = " \t\r\n");
 // The trimmed, non-empty pieces between any of the separators.
 Strings Split(std::string_view text, std::string_view separators);

@@ -8,8 +8,8 @@ namespace greenlight::fleet {
 namespace {
 
 constexpr char kLedger[] = "greenlight-nodes-without-gpus";
-constexpr Duration kDeadline = 5min;
-constexpr Duration kRetryDelay = 15s;
+constexpr Duration kScoutDeadline = 5min;
+constexpr Duration kScoutRetryDelay = 15s;
 
 }  // namespace
 
@@ -77,7 +77,7 @@ Result<Survey> Scouts::Follow(const NodeView& node, const PodView& pod, const In
   }
 
   std::optional<Finding> trouble = PodTrouble(pod, cluster_.name_space);
-  const Duration time_left = std::chrono::ceil<Duration>(pod.created + kDeadline - WallClock::now());
+  const Duration time_left = std::chrono::ceil<Duration>(pod.created + kScoutDeadline - WallClock::now());
   if (time_left > 0ms && pod.phase != "Succeeded" && pod.phase != "Failed") {
     cluster_.node_queue.Add(node.name, time_left);
     return Pending(node, trouble);
@@ -113,14 +113,14 @@ Result<Survey> Scouts::Launch(const NodeView& node, const Intent& intent) {
   TRY(Finish(node.name));
   if (!FailedWith(created, ErrorKind::kDenied) && !FailedWith(created, ErrorKind::kInvalid))
     return Fail(created.error());
-  cluster_.node_queue.Add(node.name, kRetryDelay);
+  cluster_.node_queue.Add(node.name, kScoutRetryDelay);
   return Pending(node, PodRefused(created.error(), cluster_.name_space));
 }
 
 // A failure stays in sight through the next tries, until one succeeds.
 Survey Scouts::Pending(const NodeView& node, std::optional<Finding> failure) {
   const std::scoped_lock lock(mutex_);
-  if (failure) failures_[node.name] = {std::move(*failure), Steady::now() + kRetryDelay};
+  if (failure) failures_[node.name] = {std::move(*failure), Steady::now() + kScoutRetryDelay};
   const auto known = failures_.find(node.name);
   const Finding looking{.reason = reason::kDiscoveryPending, .severity = Severity::kInfo, .cause = "looking for GPUs"};
   return {node.discovered, true, known == failures_.end() ? looking : known->second.finding};

@@ -16,7 +16,7 @@ Identity ReadIdentity(const Host& host) {
 
 StringMap ParseOsRelease(std::string_view text) {
   StringMap values;
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   for (const std::string_view line : Split(text, "\n")) {
     const size_t equals = line.find('=');
     if (line.starts_with('#') || equals == std::string_view::npos) continue;

@@ -5,7 +5,6 @@
 namespace greenlight::runtime {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kSpace = " \t\r\n";
 
 // Where each thing is in a document that is known to be valid.

@@ -160,7 +160,7 @@ std::string LowLevelRuntime(const Observation& seen, const api::RuntimeSettings&
     return std::string(binary.empty() ? (name == "crun" && seen.runtime() == cri::Runtime::kCrio ? "crun" : "runc")
                                       : binary);
   };
-  const std::string binary = binary_of(live.default_handler);
+  std::string binary = binary_of(live.default_handler);
   if (is_plain(live.default_handler) && (binary.contains("runc") || binary.contains("crun"))) return binary;
   if (!seen.earlier_low_level.empty()) return seen.earlier_low_level;
   return is_plain("runc") ? binary_of("runc") : "runc,crun";

@@ -9,7 +9,6 @@ namespace greenlight::runtime {
 namespace {
 
 using Keys = std::span<const std::string>;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 Result<toml::table> Parse(std::string_view text) {
   try {
