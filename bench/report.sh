@@ -12,3 +12,5 @@ heading() {
 
 # judged NAME VALUE TARGET UNIT
 judged() { row "$1" "$2 $4" "$3 $4" "$(if (($2 <= $3)); then echo met; else echo MISSED; fi)"; }
+
+median() { sort -n | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'; }

@@ -6,6 +6,7 @@ find_package(Threads REQUIRED)
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 find_library(YAML_CPP libyaml-cpp.a REQUIRED)  # Static, since it is part of `base`, which static programs link.
+find_library(RE2 libre2.a REQUIRED)
 find_library(NGHTTP2 libnghttp2.a REQUIRED)
 find_path(PROTOZERO protozero/pbf_reader.hpp REQUIRED)
 find_package(tomlplusplus REQUIRED)

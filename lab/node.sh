@@ -8,7 +8,7 @@ check_node_description() {
     die "there is no GPU profile '${parts[0]}'; the profiles are: $("$BUILD/sim/dist/greenlight-sim" profiles | xargs)"
   for option in "${parts[@]:1}"; do
     case $option in
-      no-driver | tainted) ;;
+      no-driver | no-fabric-manager | tainted | os=?*-?* | kernel=?*) ;;
       containerd=1.6 | containerd=1.7 | containerd=2) ;;
       layout=*) [[ -f $LAB/layouts/${option#*=}.sh ]] || die "there is no $LAB/layouts/${option#*=}.sh" ;;
       *) die "unknown node option '$option'; ./dev lab lists the options" ;;
@@ -74,6 +74,7 @@ mount_kernel_views() {
     cover "$path" "/$path"
   done
   cover proc/sys/kernel/random/boot_id /proc/sys/kernel/random/uuid
+  cover proc/sys/kernel/osrelease <(option_of "$1" kernel "$(uname -r)")
   mount -t sysfs -o ro sysfs sys
   for path in proc/driver sys/bus/pci/devices sys/module; do mount -t tmpfs -o mode=755 simulated "$path"; done
   mount_cgroups sys/fs/cgroup
@@ -97,9 +98,17 @@ mount_programs() {
   mount --mkdir --bind -o ro "$DAEMONS/usr/lib/cni" opt/cni/bin
 }
 
+# write_os_release ID-VERSION[-RHCOS_VERSION]
+write_os_release() {
+  local id version ostree
+  IFS=- read -r id version ostree <<<"$1"
+  printf '%s\n' "ID=$id" "VERSION_ID=\"$version\"" ${ostree:+"OSTREE_VERSION='$ostree'"} >etc/os-release
+}
+
 write_configuration() {
   cp -a /etc/{alternatives,ld.so.conf,ld.so.conf.d,nsswitch.conf} etc
   cp -L /etc/os-release etc
+  [[ $2 != *,os=* ]] || write_os_release "$(option_of "$2" os)"
   cp -a "$PKI/$1" etc/kubernetes/kubelet
   cp -a "$PKI/proxy" etc/kubernetes/proxy
   tr -d - </proc/sys/kernel/random/uuid >etc/machine-id
@@ -150,10 +159,13 @@ END
 
 # A driver that this machine has must not show through, and its modprobe would load modules into the shared kernel.
 install_simulator() {
-  rm -rf usr/lib/*-linux-gnu/{libnvidia-*,libcuda*,nvidia} usr/lib/nvidia usr/bin/nvidia-* usr/sbin/modprobe
+  rm -rf usr/lib/*-linux-gnu/{libnvidia-*,libcuda*,nvidia} usr/lib/nvidia usr/bin/{nvidia-*,nv-fabricmanager,systemctl} \
+    usr/sbin/modprobe usr/lib/modules
   cp -a "$BUILD/sim/dist" opt/greenlight-sim
   ln -s /opt/greenlight-sim/greenlight-sim usr/local/bin/greenlight-sim
   ln -s /opt/greenlight-sim/greenlight-sim usr/sbin/modprobe
+  cp "$REPO"/sim/scripts/* opt/greenlight-sim
+  ln -s /opt/greenlight-sim/install-fabric-manager usr/local/bin
 }
 
 boot_node() {
@@ -163,7 +175,7 @@ boot_node() {
   connect_node "$1"
   mount_disk "$1"
   mount_dev
-  mount_kernel_views
+  mount_kernel_views "$description"
   mount_programs "$description"
   if [[ $first_boot ]]; then
     write_configuration "$1" "$description"
@@ -179,6 +191,7 @@ boot_node() {
     ldconfig
     greenlight-sim create "${description%%,*}" "$1"
     [[ $description == none* || $description == *,no-driver* ]] || greenlight-sim install-driver
+    [[ $description != hgx* || $description == *,no-@(driver|fabric-manager)* ]] || install-fabric-manager 570.86.15
   fi
   greenlight-sim boot
   exec env -i PATH="$SYSTEM_PATH" /usr/sbin/init

@@ -78,6 +78,7 @@ std::string DriverOf(const Machine& machine, const Gpu& gpu) {
 Result<> ShowPci(const host::Host& host, const Machine& machine) {
   const Profile& profile = machine.profile();
   TRY(ShowFunction(host, {"0000:00:02.0", 0x3E92, 0x030000}, "i915"));  // Another vendor's graphics.
+  if (machine.Has("mellanox")) TRY(host.WriteFile("/sys/bus/pci/devices/0000:e1:00.0/vendor", "0x15b3\n"));
   for (const Function& function : profile.others) TRY(ShowFunction(host, function, ""));
   for (const Gpu& gpu : machine.Gpus()) {
     TRY(ShowFunction(host, {gpu.address, profile.device_id, profile.pci_class}, DriverOf(machine, gpu),
@@ -108,10 +109,17 @@ Result<> ShowModule(const host::Host& host, const Machine& machine) {
                                           kCapabilityMajor)
                                  : "",
                           machine.uvm_loaded ? Format("{} nvidia-uvm\n", kUvmMajor) : "")));
+  TRY(host.WriteFile("/sys/module/module/parameters/sig_enforce", machine.Has("unsigned") ? "Y\n" : "N\n"));
+  if (machine.Has("nouveau")) {
+    TRY(host.WriteFile("/sys/module/nouveau/refcnt", machine.Has("nouveau-busy") ? "1\n" : "0\n"));
+  } else {
+    RemoveTree(host, "/sys/module/nouveau");
+  }
   if (!loaded) {
     RemoveTree(host, "/sys/module/nvidia");
     RemoveTree(host, "/proc/driver/nvidia");
     RemoveTree(host, "/proc/driver/nvidia-caps");
+    RemoveTree(host, "/proc/driver/nvidia-nvswitch");
     return {};
   }
   for (const Gpu& gpu : machine.Gpus()) {
@@ -123,6 +131,9 @@ Result<> ShowModule(const host::Host& host, const Machine& machine) {
     TRY(host.WriteFile(folder + "/information",
                        Format("Model: \t\t {}\nGPU UUID: \t {}\nBus Location: \t {}\nDevice Minor: \t {}\n",
                               machine.profile().model, gpu.uuid, gpu.address, gpu.minor)));
+  }
+  for (const Function& function : machine.profile().others) {
+    if (machine.profile().has_fabric) TRY(host.MakeFolder("/proc/driver/nvidia-nvswitch/devices/" + function.address));
   }
   TRY(host.WriteFile("/proc/driver/nvidia-caps/mig-minors", MigMinors(machine)));
   TRY(host.WriteFile("/proc/driver/nvidia/params", "ModifyDeviceFiles: 1\nDeviceFileMode: 438\n"));
@@ -174,6 +185,11 @@ Result<> RemoveDriver(const host::Host& host, const Machine& machine) {
   }
   RemoveTree(host, FirmwareFolder(layout, machine));
   return host.Remove(layout.root + layout.programs + "/nvidia-smi");
+}
+
+Result<> RemoveFirmware(const host::Host& host, const Machine& machine) {
+  RemoveTree(host, FirmwareFolder(TRY(LayoutOf(machine)), machine));
+  return {};
 }
 
 Result<> MakeDeviceNodes(const host::Host& host, const Machine& machine) {

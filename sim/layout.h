@@ -14,6 +14,8 @@ Result<> Save(const host::Host& host, const Machine& machine);
 Result<> InstallDriver(const host::Host& host, const Machine& machine, const std::string& parts);
 Result<> RemoveDriver(const host::Host& host, const Machine& machine);
 
+Result<> RemoveFirmware(const host::Host& host, const Machine& machine);
+
 // What nvidia-modprobe does.
 Result<> MakeDeviceNodes(const host::Host& host, const Machine& machine);
 

@@ -6,6 +6,12 @@ const std::vector<Profile>& Profiles() {
   constexpr unsigned kBridge = 0x068000;
   static const std::vector<Profile> kProfiles = {
       {.name = "none"},
+      {.name = "v100",
+       .model = "Tesla V100-PCIE-32GB",
+       .gpu_count = 1,
+       .device_id = 0x1DB6,
+       .memory_mib = 32768,
+       .compute_major = 7},
       {.name = "t4",
        .model = "Tesla T4",
        .gpu_count = 1,
@@ -40,7 +46,8 @@ const std::vector<Profile>& Profiles() {
        .compute_major = 10,
        .has_mig = true,
        .has_fabric = true,
-       .multi_node = true},
+       .multi_node = true,
+       .needs_open = true},
       {.name = "geforce",
        .model = "NVIDIA GeForce GTX 1650",
        .gpu_count = 1,

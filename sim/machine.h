@@ -33,6 +33,7 @@ struct Profile {
   bool has_mig = false;
   bool has_fabric = false;
   bool multi_node = false;
+  bool needs_open = false;
   std::vector<Function> others;
 };
 

@@ -16,9 +16,24 @@ constexpr char kUsage[] = R"(usage: greenlight-sim [--root FOLDER] COMMAND
                           the driver's files; a loaded module stays as it is
   remove-driver           the files go, and the module is unloaded
   boot                    the module is loaded, but not nvidia-uvm, and no device node is made
-  use                     as after a first CUDA program: both modules and the device nodes
-  fault NAME on|off       fabric-down, nouveau, unsigned; for GPU N: lost:N, bad-memory:N, mig:N, vfio:N
+  use                     as after a first CUDA program: both modules, the device nodes and the fabric
+  insmod --version V --type open|proprietary
+                          loads a driver container's modules
+  rmmod                   unloads the driver's modules
+  has FAULT               exits with 0 if that fault is on
+  fault NAME on|off       fabric-down, mellanox (a network card), nouveau, nouveau-busy, unsigned
+                          for GPU N: lost:N, bad-memory:N, mig:N, vfio:N
+                          for the driver image: install:repos, install:headers, install:compiler, install:build,
+                          install:selinux, install:peermem, install:fabric-manager, install:other
 )";
+
+// The switches forget their routes whenever the module is loaded.
+void Insert(Machine& machine) {
+  if (!machine.module_version.empty()) return;
+  machine.module_version = machine.files_version;
+  const bool has_switches = machine.profile().has_fabric && !machine.profile().others.empty();
+  if (has_switches && !machine.Has("fabric-down")) machine.faults.emplace_back("fabric-down");
+}
 
 Result<> Modprobe(const std::string& name, Machine& machine) {
   if (machine.files_version.empty() || (name != "nvidia" && name != "nvidia-uvm")) {
@@ -27,13 +42,42 @@ Result<> Modprobe(const std::string& name, Machine& machine) {
   if (machine.Has("unsigned"))
     return Fail(ErrorKind::kDenied, "ERROR: could not insert '{}': Key was rejected by service", name);
   if (machine.Has("nouveau")) return Fail(ErrorKind::kOther, "ERROR: could not insert '{}': No such device", name);
-  if (machine.module_version.empty()) machine.module_version = machine.files_version;
+  Insert(machine);
   machine.uvm_loaded |= name == "nvidia-uvm";
   return {};
 }
 
+Result<> Insmod(const std::string& version, const std::string& type, Machine& machine) {
+  const Profile& profile = machine.profile();
+  if (profile.compute_major * 10 + profile.compute_minor < 75 && (type == "open" || version >= "590")) {
+    return Fail(ErrorKind::kOther, "NVRM: this GPU is not supported by {}",
+                type == "open" ? "open nvidia.ko" : Format("the NVIDIA {} driver release", version));
+  }
+  if (profile.needs_open && type != "open") {
+    return Fail(ErrorKind::kOther, "NVRM: this GPU requires use of the NVIDIA open kernel modules");
+  }
+  if (!machine.module_version.empty()) return {};
+  machine.files_version = version;
+  machine.layout = "container";
+  return Modprobe("nvidia-uvm", machine);
+}
+
+// A driver container's files are not the host's to load again.
+Result<> Rmmod(const host::Host& host, Machine& machine) {
+  if (machine.layout == "container" && !machine.files_version.empty()) {
+    TRY(RemoveFirmware(host, machine));
+    machine.files_version.clear();
+  }
+  machine.module_version.clear();
+  machine.uvm_loaded = false;
+  return {};
+}
+
 Result<> SetFault(const std::string& fault, const std::string& state, Machine& machine) {
-  Strings known = {"fabric-down", "nouveau", "unsigned"};
+  Strings known = {"fabric-down", "mellanox", "nouveau", "nouveau-busy", "unsigned"};
+  for (const char* step : {"repos", "headers", "compiler", "build", "selinux", "peermem", "fabric-manager", "other"}) {
+    known.push_back(Format("install:{}", step));
+  }
   for (const Gpu& gpu : machine.Gpus()) {
     for (const char* name : {"lost", "bad-memory", "mig", "vfio"}) known.push_back(Format("{}:{}", name, gpu.index));
   }
@@ -67,12 +111,18 @@ Result<> Change(const host::Host& host, const Flags& flags, Machine& machine) {
     return UpdateLoaderCache(host);
   }
   if (words == Strings{"boot"}) {
-    machine.module_version.clear();
-    machine.uvm_loaded = false;
+    TRY(Rmmod(host, machine));
     std::ignore = Modprobe("nvidia", machine);  // udev tries, and does not mind failing.
+  } else if (words == Strings{"insmod"}) {
+    TRY(Insmod(flags.Get("version"), flags.Get("type"), machine));
+  } else if (words == Strings{"rmmod"}) {
+    TRY(Rmmod(host, machine));
+  } else if (words.size() == 2 && words[0] == "has") {
+    return machine.Has(words[1]) ? Result<>() : Fail(ErrorKind::kNotFound, "{} is off", words[1]);
   } else if (words == Strings{"use"}) {
     TRY(Modprobe("nvidia-uvm", machine));
     TRY(MakeDeviceNodes(host, machine));
+    std::erase(machine.faults, "fabric-down");
   } else if (words.size() == 2 && words[0] == "modprobe") {
     TRY(Modprobe(words[1], machine));
   } else if (words.size() == 3 && words[0] == "fault") {
@@ -86,7 +136,7 @@ Result<> Change(const host::Host& host, const Flags& flags, Machine& machine) {
 
 Result<> Main(std::string_view name, Strings arguments) {
   if (name == "modprobe") arguments.insert(arguments.begin(), "modprobe");
-  const Flags flags = TRY(ParseFlags(arguments, {"root", "version", "layout"}));
+  const Flags flags = TRY(ParseFlags(arguments, {"root", "version", "layout", "type"}));
   if (flags.words.empty()) {
     Print(kUsage);
     return {};

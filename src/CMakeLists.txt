@@ -25,9 +25,12 @@ greenlight_library(kube base)
 target_link_libraries(kube PRIVATE CURL::libcurl OpenSSL::Crypto)
 greenlight_library(host base)
 greenlight_library(finding base)
+greenlight_library(compat base)
 
 greenlight_library(gpu host)
 greenlight_library(kubelet host protocols)
+greenlight_library(signature compat finding)
+target_link_libraries(signature PRIVATE ${RE2})
 
 greenlight_library(cri host)
 target_link_libraries(cri PRIVATE ${NGHTTP2})
@@ -36,13 +39,15 @@ greenlight_library(api finding kube)
 greenlight_library(cdi host)
 greenlight_library(transaction cri finding)
 
-greenlight_library(driver cdi gpu)
+greenlight_library(driver cdi finding gpu)
 greenlight_library(runtime api cdi transaction tomlplusplus::tomlplusplus)
 greenlight_library(inject cdi)
 greenlight_library(plugin cdi kubelet)
 
-greenlight_library(node api driver runtime inject plugin)
-greenlight_library(fleet api gpu)
+greenlight_library(node api driver runtime inject plugin signature)
+greenlight_library(installer driver signature)
+greenlight_library(fleet api compat gpu)
+embed_text(fleet NvidiaDriverCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/nvidiadriver.yaml)
 embed_text(fleet ClusterPolicyCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/clusterpolicy.yaml)
 embed_text(fleet GpuNodeCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/gpunode.yaml)
 
@@ -55,5 +60,6 @@ greenlight_program(greenlight-agent node kube)
 # NVIDIA's libraries share its process, so it brings no shared library beyond glibc.
 greenlight_program(greenlight-gpu gpu cuda_headers ${CMAKE_DL_LIBS} -static-libstdc++ -static-libgcc)
 embed_text(greenlight-gpu VectorAddPtx ${CMAKE_CURRENT_SOURCE_DIR}/cmd/greenlight-gpu/vector_add.ptx)
-# It runs on hosts of any age and libc.
+# These run on hosts and in images of any age and libc.
+greenlight_program(greenlight-driver installer -static)
 greenlight_program(greenlight-runtime inject transaction -static)

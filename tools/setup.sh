@@ -137,7 +137,7 @@ setup_build() {
   apt_install g++ cmake ninja-build ccache pkg-config curl ca-certificates xz-utils libboost-json1.81-dev \
     libcurl4-openssl-dev libssl-dev libfmt-dev libyaml-cpp-dev libtomlplusplus-dev libcli11-dev libcpp-httplib-dev \
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libgtest-dev libgmock-dev \
-    libnghttp2-dev libprotozero-dev librapidcheck-dev
+    libnghttp2-dev libprotozero-dev librapidcheck-dev libre2-dev
   cached cuda-headers fetch_cuda_headers
 }
 

@@ -64,4 +64,6 @@ chartOnly:
 # Used by this chart's own templates.
 chart:
   clusterPolicy: [deployCR]
+  driver: [nvidiaDriverCRD]
+  platform: [openshift]
   operator: [affinity, annotations, env, imagePullSecrets, labels, nodeSelector, priorityClassName, resources, tolerations]

@@ -79,6 +79,21 @@ struct Disruptions {
   bool operator==(const Disruptions&) const = default;
 };
 
+struct DriverSpec {
+  bool manage = false;     // The node gets a driver pod if it has no driver.
+  std::string retry;       // A new value has a failed build tried again.
+  bool replacing = false;  // The driver pod is to be replaced as soon as the GPUs have no users.
+  Findings findings;       // What only the operator can see.
+
+  static void Fields(auto& self, auto field) {
+    field("manage", self.manage);
+    field("retry", self.retry);
+    field("replacing", self.replacing);
+    field("findings", self.findings);
+  }
+  bool operator==(const DriverSpec&) const = default;
+};
+
 struct GpuNodeSpec {
   bool device_plugin = true;
   bool feature_labels = true;
@@ -87,6 +102,7 @@ struct GpuNodeSpec {
   std::string mig_strategy = "single";
   std::string driver_install_dir = "/run/nvidia/driver";
   std::string kubelet_root_dir = "/var/lib/kubelet";
+  DriverSpec driver;
   RuntimeSettings runtime;
   Disruptions grants;
   Proof proof;
@@ -99,6 +115,7 @@ struct GpuNodeSpec {
     field("migStrategy", self.mig_strategy);
     field("driverInstallDir", self.driver_install_dir);
     field("kubeletRootDir", self.kubelet_root_dir);
+    field("driver", self.driver);
     field("runtime", self.runtime);
     field("grants", self.grants);
     field("proof", self.proof);
@@ -121,13 +138,45 @@ struct Gpu {
   bool operator==(const Gpu&) const = default;
 };
 
+// What a driver is chosen by.
+struct HostStatus {
+  std::string os;
+  std::string os_version;
+  std::string rhcos_version;
+  std::string kernel;
+  Strings device_ids;
+  bool virtual_gpu = false;
+
+  static void Fields(auto& self, auto field) {
+    field("os", self.os);
+    field("osVersion", self.os_version);
+    field("rhcosVersion", self.rhcos_version);
+    field("kernel", self.kernel);
+    field("deviceIDs", self.device_ids);
+    field("virtualGpu", self.virtual_gpu);
+  }
+  bool operator==(const HostStatus&) const = default;
+};
+
+// Whose driver it is: nobody's, the host's (working or not), our pod's, or that of some other installer.
+enum class DriverSource : std::uint8_t { kUnknown, kNone, kHost, kPod, kOther };
+constexpr auto Names(DriverSource /*tag*/) {
+  return std::to_array<std::string_view>({"unknown", "none", "host", "pod", "other"});
+}
+
 struct DriverStatus {
   std::string version;
   std::string root;
+  DriverSource source = DriverSource::kUnknown;
+  std::string phase;
+  bool idle = false;  // Looked at only while the spec says `replacing`.
 
   static void Fields(auto& self, auto field) {
     field("version", self.version);
     field("root", self.root);
+    field("source", self.source);
+    field("phase", self.phase);
+    field("idle", self.idle);
   }
   bool operator==(const DriverStatus&) const = default;
 };
@@ -168,6 +217,7 @@ struct GpuNodeStatus {
   int gpu_count = 0;
   std::string model;
   std::vector<Gpu> gpus;
+  HostStatus host;
   DriverStatus driver;
   RuntimeStatus runtime;
   StringMap labels;
@@ -182,6 +232,7 @@ struct GpuNodeStatus {
     field("gpuCount", self.gpu_count);
     field("model", self.model);
     field("gpus", self.gpus);
+    field("host", self.host);
     field("driver", self.driver);
     field("runtime", self.runtime);
     field("labels", self.labels);

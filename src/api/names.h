@@ -6,12 +6,15 @@
 namespace greenlight::api {
 
 inline kube::Resource ClusterPolicies() { return {"nvidia.com/v1", "ClusterPolicy", "clusterpolicies"}; }
+inline kube::Resource NvidiaDrivers() { return {"nvidia.com/v1alpha1", "NVIDIADriver", "nvidiadrivers"}; }
 inline kube::Resource GpuNodes() { return {"greenlight.gpu/v1alpha1", "GPUNode", "gpunodes"}; }
 
 inline constexpr char kGpuResource[] = "nvidia.com/gpu";
 inline constexpr char kGpuPresentLabel[] = "nvidia.com/gpu.present";
 inline constexpr char kDeployLabelPrefix[] = "nvidia.com/gpu.deploy.";
 inline constexpr char kAgentLabel[] = "greenlight.gpu/agent";
+inline constexpr char kDriverLabel[] = "greenlight.gpu/driver";
+inline constexpr char kPoolLabel[] = "nvidia.com/gpu-operator.driver.owner";
 inline constexpr char kStartupTaint[] = "greenlight.gpu/not-ready";
 inline constexpr char kNodeCondition[] = "GPUReady";
 inline constexpr char kIgnoredCondition[] = "SettingsIgnored";

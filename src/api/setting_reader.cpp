@@ -1,7 +1,5 @@
 #include "api/setting_reader.h"
 
-#include <cctype>
-
 namespace greenlight::api {
 namespace {
 
@@ -59,6 +57,10 @@ void SettingReader::Read(std::string_view path, StringMap& value) {
   for (const auto& [key, item] : Members(setting)) value[key] = Spelling(item);
 }
 
+void SettingReader::ReadNames(std::string_view path, Strings& names) {
+  for (const Json& item : TakeList(path)) names.push_back(Text(At(item, "name"), Text(item)));
+}
+
 void SettingReader::ReadChoice(std::string_view path, std::string& value, const Strings& choices) {
   Read(path, value);
   if (!Contains(choices, value)) Reject(path, Format("'{}' is not one of {}", value, Join(choices, ", ")));
@@ -72,11 +74,8 @@ void SettingReader::ReadPath(std::string_view path, std::string& value) {
 
 void SettingReader::CheckPath(std::string_view path, const std::string& text, std::string& value) {
   if (text.empty()) return;
-  const auto plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("/._-+@").contains(static_cast<char>(letter));
-  };
   const Strings parts = Split(text, "/");
-  if (text.starts_with('/') && std::ranges::all_of(text, plain) && !Contains(parts, "..")) {
+  if (text.starts_with('/') && IsAlphanumericOr(text, "/._-+@") && !Contains(parts, "..")) {
     value = "/" + Join(parts, "/");
   } else {
     Reject(path, Format("'{}' is not an absolute path of letters, digits and /._-+@", text));

@@ -18,6 +18,8 @@ class SettingReader {
   void Read(std::string_view path, bool& value);
   void Read(std::string_view path, std::string& value);
   void Read(std::string_view path, StringMap& value);
+  // A list of names, each plain or as {name: ...}.
+  void ReadNames(std::string_view path, Strings& names);
   void ReadChoice(std::string_view path, std::string& value, const Strings& choices);
   // An absolute path of plain characters: it ends up in files that shell scripts source.
   void ReadPath(std::string_view path, std::string& value);

@@ -1,6 +1,5 @@
 #include "api/settings.h"
 
-#include "api/names.h"
 #include "api/setting_reader.h"
 #include "base/json_fields.h"
 
@@ -16,9 +15,7 @@ void ReadOwn(SettingReader& reader, OwnSettings& own) {
   reader.Read("greenlight.image", own.image);
   if (own.image.empty()) reader.Reject("greenlight.image", "it must name the image that you built and pushed");
   reader.ReadChoice("greenlight.imagePullPolicy", own.image_pull_policy, {"Always", "IfNotPresent", "Never"});
-  for (const Json& secret : reader.TakeList("greenlight.imagePullSecrets")) {
-    own.image_pull_secrets.push_back(Text(At(secret, "name"), Text(secret)));
-  }
+  reader.ReadNames("greenlight.imagePullSecrets", own.image_pull_secrets);
   own.agent_resources = reader.Take("greenlight.agent.resources");
   reader.Read("greenlight.discovery.enabled", own.discovery);
   reader.Read("greenlight.discovery.nodeSelector", own.discovery_selector);
@@ -75,6 +72,8 @@ void ReadRuntime(SettingReader& reader, RuntimeSettings& runtime) {
 }
 
 void ReadNode(SettingReader& reader, GpuNodeSpec& node) {
+  node.driver.manage = true;
+  reader.Read("driver.enabled", node.driver.manage);
   reader.Read("devicePlugin.enabled", node.device_plugin);
   reader.AcceptEnv("devicePlugin.env", "DEVICE_ID_STRATEGY", "uuid");
   reader.Read("gfd.enabled", node.feature_labels);
@@ -92,23 +91,15 @@ void ReadNode(SettingReader& reader, GpuNodeSpec& node) {
 }
 
 void ReadPods(SettingReader& reader, PodShape& pods) {
-  reader.Read("daemonsets.labels", pods.labels);
-  reader.Read("daemonsets.annotations", pods.annotations);
-  reader.Read("daemonsets.priorityClassName", pods.priority_class);
+  ReadPodShape(reader, "daemonsets.", pods);
   reader.ReadChoice("daemonsets.updateStrategy", pods.update_strategy, {"RollingUpdate", "OnDelete"});
   ReadBudget(reader, "daemonsets.rollingUpdate.maxUnavailable", pods.max_unavailable);
-  pods.security_context = reader.Take("daemonsets.podSecurityContext");
-  pods.tolerations = reader.TakeList("daemonsets.tolerations");
-  if (pods.tolerations.empty()) {
-    pods.tolerations.emplace_back(JsonObject{{"key", kGpuResource}, {"operator", "Exists"}, {"effect", "NoSchedule"}});
-  }
-  pods.tolerations.emplace_back(JsonObject{{"key", kStartupTaint}, {"operator", "Exists"}});
 }
 
 // Settings that ask for something by being absent or false, which the reader's left-overs cannot show.
 Strings IgnoredDefaults(const Json& spec) {
   Strings paths;
-  for (const char* section : {"dcgm", "dcgmExporter", "driver", "migManager"}) {
+  for (const char* section : {"dcgm", "dcgmExporter", "migManager"}) {
     if (At(spec, section, "enabled").is_null()) paths.push_back(Format("{}.enabled", section));
   }
   if (At(spec, "cdi", "enabled") == false) paths.emplace_back("cdi.enabled");
@@ -125,6 +116,10 @@ Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values
   SettingReader policy(policy_spec);
   ReadNode(policy, settings.node);
   ReadPods(policy, settings.pods);
+  ReadPolicyDriver(policy, settings.driver);
+  settings.driver.pods = settings.pods;
+  policy.Read("driver.useNvidiaDriverCRD", settings.driver_pools);
+  policy.Read("operator.use_ocp_driver_toolkit", settings.driver_toolkit);
   policy.ReadPath("hostPaths.rootFS", settings.host_root);
   policy.Take("cdi.enabled");
   bool psp = false;

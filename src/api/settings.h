@@ -1,21 +1,9 @@
 #pragma once
 
+#include "api/driver_settings.h"
 #include "api/gpu_node.h"
 
 namespace greenlight::api {
-
-// ClusterPolicy's `daemonsets`.
-struct PodShape {
-  StringMap labels;
-  StringMap annotations;
-  JsonArray tolerations;
-  std::string priority_class = "system-node-critical";
-  std::string update_strategy = "RollingUpdate";
-  std::string max_unavailable = "1";
-  Json security_context;
-
-  bool operator==(const PodShape&) const = default;
-};
 
 // The `greenlight:` Helm values.
 struct OwnSettings {
@@ -37,6 +25,9 @@ struct Settings {
   OwnSettings own;
   GpuNodeSpec node;  // Before a node's own labels are considered.
   PodShape pods;
+  DriverSettings driver;
+  bool driver_pools = false;   // NVIDIADrivers take the place of `driver`.
+  bool driver_toolkit = true;  // On OpenShift.
   std::string host_root = "/";
   bool label_namespace = false;
   bool sandbox_workloads = false;

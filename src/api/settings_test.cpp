@@ -15,12 +15,12 @@ Result<Settings> Resolve(const std::string& policy, const std::string& own = "{i
 
 TEST(Settings, NameExactlyWhatAsksForSomethingWeDoNotDo) {
   const Settings settings = Must(Resolve(R"(
-    driver: {version: "550", usePrecompiled: false, env: [], repoConfig: {configMapName: ""}}
+    driver: {version: "550", manager: {image: theirs}, usePrecompiled: false, env: [], repoConfig: {configMapName: ""}}
     toolkit: {enabled: true, env: [{name: CONTAINERD_SOCKET, value: "unix:///run/c.sock"}, {name: OTHER, value: x}]}
     validator: {plugin: {env: [{name: WITH_WORKLOAD, value: "false"}]}}
     cdi: {enabled: true}
     neverHeardOf: {a: 0})"));
-  EXPECT_THAT(settings.ignored, ElementsAre("driver.enabled", "driver.version", "neverHeardOf.a", "toolkit.env[OTHER]",
+  EXPECT_THAT(settings.ignored, ElementsAre("driver.manager.image", "neverHeardOf.a", "toolkit.env[OTHER]",
                                             "validator.plugin.env[WITH_WORKLOAD]"));
   EXPECT_EQ(settings.node.runtime.sockets, (StringMap{{"containerd", "/run/c.sock"}}));
 }
@@ -46,6 +46,11 @@ TEST(Settings, MistakesAreNamedByPath) {
   const std::pair<const char*, const char*> cases[] = {
       {"toolkit: {enabled: 'maybe'}", "toolkit.enabled: 'maybe' is not true or false"},
       {"toolkit: false", "toolkit: it must be a map"},
+      {"driver: {version: '535 server'}", "driver.version: '535 server' is not a tag or a digest"},
+      {"driver: {kernelModuleType: closed}", "'closed' is not one of auto, open, proprietary"},
+      {"driver: {certConfig: {name: ../x}}", "driver.certConfig.name: '../x' is not the name of a ConfigMap"},
+      {"driver: {env: [{name: A, valueFrom: {a: b}}]}", "driver.env: each entry needs a name and a plain value"},
+      {"{driver: {usePrecompiled: true}, gds: {enabled: true}}", "gds: it cannot be built for a precompiled driver"},
       {"toolkit: {env: {CONTAINERD_SOCKET: /a}}", "toolkit.env: it must be a list"},
       {"daemonsets: {tolerations: {key: a}}", "daemonsets.tolerations: it must be a list"},
       {"hostPaths: {driverInstallDir: '/a; reboot'}",

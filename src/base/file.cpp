@@ -57,6 +57,12 @@ Result<> WriteAll(int fd, std::string_view content) {
   return {};
 }
 
+Result<> OverwriteFile(const std::string& path, std::string_view content) {
+  const Fd file(open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+  if (!file) return FailErrno("write", path);
+  return WriteAll(file.get(), content);
+}
+
 Result<> ReplaceFileAt(int folder, const std::string& name, std::string_view content,
                        const FileAttributes& attributes) {
   // The suffix keeps it out of folders that are read by pattern. A leftover of a crash is reused, not piled up.

@@ -34,6 +34,8 @@ inline constexpr size_t kDefaultSizeLimit = size_t{16} << 20U;
 Result<std::string> ReadAll(int fd, std::string_view name, size_t limit = kDefaultSizeLimit);
 Result<std::string> ReadFile(const std::string& path, size_t limit = kDefaultSizeLimit);
 Result<> WriteAll(int fd, std::string_view content);
+// In place, for a file that exists and cannot be replaced: a kernel attribute, or a mount point.
+Result<> OverwriteFile(const std::string& path, std::string_view content);
 
 struct FileAttributes {
   mode_t mode = 0644;

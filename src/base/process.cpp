@@ -9,30 +9,31 @@
 #include <csignal>
 #include <thread>
 
-#include "base/file.h"
-
 namespace greenlight {
 namespace {
 
 constexpr Duration kStopCheck = 100ms;
-
-struct Pipe {
-  Fd read;
-  Fd write;
-};
-
-Result<Pipe> OpenPipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return FailErrno("create", "a pipe");
-  return Pipe{Fd(ends[0]), Fd(ends[1])};
-}
 
 void Abandon(pid_t pid) {
   kill(-pid, SIGKILL);
   std::thread([pid] { waitpid(pid, nullptr, 0); }).detach();
 }
 
-Result<pid_t> Start(const Command& command, const Fd& out, const Fd& err) {
+// Reads what is there. At the end of the stream, takes it out of the poll.
+void Drain(pollfd& source, std::string& sink) {
+  if (source.revents == 0) return;
+  std::array<char, 16384> buffer;
+  const ssize_t count = TEMP_FAILURE_RETRY(read(source.fd, buffer.data(), buffer.size()));
+  if (count <= 0) {
+    source.fd = -1;
+  } else if (sink.size() < kDefaultSizeLimit) {
+    sink.append(buffer.data(), count);
+  }
+}
+
+}  // namespace
+
+Result<pid_t> Spawn(const Command& command, const Fd& out, const Fd& err) {
   const std::vector<char*> arguments = NullTerminated(command.arguments);
   const std::vector<char*> environment = NullTerminated(command.environment);
   Pipe failure = TRY(OpenPipe());
@@ -60,25 +61,17 @@ Result<pid_t> Start(const Command& command, const Fd& out, const Fd& err) {
   return FailErrno("start", command.arguments[0]);
 }
 
-// Reads what is there. At the end of the stream, takes it out of the poll.
-void Drain(pollfd& source, std::string& sink) {
-  if (source.revents == 0) return;
-  std::array<char, 16384> buffer;
-  const ssize_t count = TEMP_FAILURE_RETRY(read(source.fd, buffer.data(), buffer.size()));
-  if (count <= 0) {
-    source.fd = -1;
-  } else if (sink.size() < kDefaultSizeLimit) {
-    sink.append(buffer.data(), count);
-  }
+Result<Pipe> OpenPipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return FailErrno("create", "a pipe");
+  return Pipe{Fd(ends[0]), Fd(ends[1])};
 }
-
-}  // namespace
 
 Result<Exit> Run(const Command& command) {
   const Steady::time_point deadline = Steady::now() + command.deadline;
   Pipe out = TRY(OpenPipe());
   Pipe err = TRY(OpenPipe());
-  const pid_t pid = TRY(Start(command, out.write, err.write));
+  const pid_t pid = TRY(Spawn(command, out.write, err.write));
   out.write = Fd();
   err.write = Fd();
 

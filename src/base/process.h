@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/result.h"
 #include "base/text.h"
 
@@ -23,6 +24,15 @@ struct Exit {
   std::string out;
   std::string err;
 };
+
+struct Pipe {
+  Fd read;
+  Fd write;
+};
+Result<Pipe> OpenPipe();
+
+// Starts it in a process group of its own. Its deadline and its end are the caller's business.
+Result<pid_t> Spawn(const Command& command, const Fd& out, const Fd& err);
 
 // Fails only if the program cannot start or does not end in time. It is then killed, but not waited for: a process that
 // hangs in a kernel driver may never die.

@@ -62,6 +62,12 @@ std::string JoinSome(const Strings& pieces, size_t most) {
 
 std::string Count(size_t count, std::string_view noun) { return Format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
 
+bool IsAlphanumericOr(std::string_view text, std::string_view others) {
+  return std::ranges::all_of(text, [&](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || others.contains(letter);
+  });
+}
+
 std::string Lower(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {

@@ -24,6 +24,8 @@ std::string JoinSome(const Strings& pieces, size_t most);
 // "1 GPU", "2 GPUs".
 std::string Count(size_t count, std::string_view noun);
 std::string Lower(std::string_view text);
+// Whether it has only ASCII letters, digits and `others`.
+bool IsAlphanumericOr(std::string_view text, std::string_view others);
 // At most `most` bytes, cut between characters, with "..." where something is missing.
 std::string Shorten(std::string_view text, size_t most);
 // Valid UTF-8 with no control characters, so that text from a node cannot steer a terminal or break JSON.

@@ -164,7 +164,9 @@ std::vector<File> FindData(const host::Host& host, const Tree& tree, const std::
   return data;
 }
 
-std::optional<Install> FindIn(const host::Host& host, const std::string& root, const Search& search) {
+}  // namespace
+
+std::optional<Install> FindInstallIn(const host::Host& host, const std::string& root, const Search& search) {
   const Tree tree{host::Host(host.Locate(root)), host.Canonical(root)};
   const Strings paths = ListLibraries(tree.files);
   const std::optional<std::string> version = ChooseVersion(tree.files, paths, search.loaded_version);
@@ -188,13 +190,15 @@ std::optional<Install> FindIn(const host::Host& host, const std::string& root, c
   return install;
 }
 
-}  // namespace
-
 bool Install::HasLibrary(std::string_view soname) const {
   return std::ranges::count(libraries, soname, &Library::soname) > 0;
 }
 
-Strings Roots(const Search& search) { return {"/", search.install_dir, "/home/kubernetes/bin/nvidia"}; }
+Strings Roots(const Search& search) {
+  Strings roots = {"/", "/home/kubernetes/bin/nvidia"};
+  if (!Contains(roots, search.install_dir)) roots.insert(roots.begin() + 1, search.install_dir);
+  return roots;
+}
 
 std::string MultiarchTriplet() {
   utsname system{};
@@ -205,7 +209,7 @@ std::string MultiarchTriplet() {
 std::optional<Install> FindInstall(const host::Host& host, const Search& search) {
   std::optional<Install> first;
   for (const std::string& root : Roots(search)) {
-    std::optional<Install> install = FindIn(host, root, search);
+    std::optional<Install> install = FindInstallIn(host, root, search);
     if (install && install->version == search.loaded_version) return install;
     if (!first) first = std::move(install);
   }

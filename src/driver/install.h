@@ -38,6 +38,7 @@ struct Search {
 
 // Nothing if no NVML is to be found.
 std::optional<Install> FindInstall(const host::Host& host, const Search& search);
+std::optional<Install> FindInstallIn(const host::Host& host, const std::string& root, const Search& search);
 // The roots that FindInstall tries, in order.
 Strings Roots(const Search& search);
 // "x86_64-linux-gnu" and the like.

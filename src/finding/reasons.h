@@ -11,6 +11,8 @@ inline constexpr char kGpuFallenOffBus[] = "GpuFallenOffBus";
 inline constexpr char kGpuNotInitialized[] = "GpuNotInitialized";
 inline constexpr char kMigNotSupported[] = "MigNotSupported";
 inline constexpr char kFabricManagerNotRunning[] = "FabricManagerNotRunning";
+inline constexpr char kFabricManagerVersionMismatch[] = "FabricManagerVersionMismatch";
+inline constexpr char kPciBarUnassigned[] = "PciBarUnassigned";
 
 // Driver
 inline constexpr char kDriverNotInstalled[] = "DriverNotInstalled";
@@ -20,6 +22,27 @@ inline constexpr char kDriverVersionMismatch[] = "DriverVersionMismatch";
 inline constexpr char kDriverNotResponding[] = "DriverNotResponding";
 inline constexpr char kNouveauLoaded[] = "NouveauLoaded";
 inline constexpr char kCudaCheckFailed[] = "CudaCheckFailed";
+
+// Driver pod
+inline constexpr char kDriverInstalling[] = "DriverInstalling";
+inline constexpr char kDriverInstallFailed[] = "DriverInstallFailed";
+inline constexpr char kDriverImageNotFound[] = "DriverImageNotFound";
+inline constexpr char kDriverPodNotRunning[] = "DriverPodNotRunning";
+inline constexpr char kDriverPoolConflict[] = "DriverPoolConflict";
+inline constexpr char kDriverSettingsMissing[] = "DriverSettingsMissing";
+inline constexpr char kDriverKernelIncompatible[] = "DriverKernelIncompatible";
+inline constexpr char kDriverCompilerMismatch[] = "DriverCompilerMismatch";
+inline constexpr char kDriverExtraFailed[] = "DriverExtraFailed";
+inline constexpr char kDriverUpgradePending[] = "DriverUpgradePending";
+inline constexpr char kDriverUpgradeStuck[] = "DriverUpgradeStuck";
+inline constexpr char kKernelHeadersMissing[] = "KernelHeadersMissing";
+inline constexpr char kPackageRepoUnreachable[] = "PackageRepoUnreachable";
+inline constexpr char kSecureBootRejectsModule[] = "SecureBootRejectsModule";
+inline constexpr char kGpuUnsupportedByDriver[] = "GpuUnsupportedByDriver";
+inline constexpr char kHostDriverConflict[] = "HostDriverConflict";
+inline constexpr char kHostOsReleaseMissing[] = "HostOsReleaseMissing";
+inline constexpr char kSelinuxDenied[] = "SelinuxDenied";
+inline constexpr char kPeermemLoadFailed[] = "PeermemLoadFailed";
 
 // Container runtime and kubelet
 inline constexpr char kRuntimeNotAnswering[] = "RuntimeNotAnswering";

@@ -24,9 +24,10 @@ Cluster::Cluster(kube::Client& api, std::string own_namespace)
       name_space(std::move(own_namespace)),
       events(client, kManager),
       policies(PolicyInput(*this, api::ClusterPolicies())),
+      pools(PolicyInput(*this, api::NvidiaDrivers())),
       own_values(PolicyInput(*this, kube::ConfigMaps().In(name_space), api::kSettingsConfigMap)),
       namespaces(PolicyInput(*this, kube::Namespaces(), name_space)),
-      daemon_sets(PolicyInput(*this, kube::DaemonSets().In(name_space), kAgentName)),
+      daemon_sets(PolicyInput(*this, kube::DaemonSets().In(name_space))),
       runtime_classes(PolicyInput(*this, kube::RuntimeClasses())),
       nodes(client, kube::Nodes(), {}, ReadNode,
             [this](const std::string& name, const NodeView& /*node*/) { node_queue.Add(name); }),
@@ -43,30 +44,37 @@ bool Cluster::Start(const std::stop_token& stop) {
     (informers.Start(), ...);
     return (informers.WaitForSync(stop) && ...);
   };
-  return start(policies, own_values, namespaces, daemon_sets, runtime_classes, nodes, gpu_nodes, pods);
+  return start(policies, pools, own_values, namespaces, daemon_sets, runtime_classes, nodes, gpu_nodes, pods);
 }
 
 void Cluster::PodChanged(const PodView& pod) {
   if (pod.node.empty()) return;
-  if (pod.role == "agent") {
+  if (pod.role == "agent" || pod.role == "driver") {
     const std::scoped_lock lock(mutex_);
-    std::set<std::string>& names = agents_by_node_[pod.node];
+    std::set<std::string>& names = pods_by_node_[pod.node];
     names.insert(pod.name);
     if (!pods.Get(pod.name)) names.erase(pod.name);
-    if (names.empty()) agents_by_node_.erase(pod.node);
+    if (names.empty()) pods_by_node_.erase(pod.node);
   }
   node_queue.Add(pod.node);
 }
 
-std::shared_ptr<const PodView> Cluster::AgentOn(const std::string& node) const {
+std::shared_ptr<const PodView> Cluster::PodOn(const std::string& node, std::string_view role) const {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<const PodView> best;
-  if (const auto found = agents_by_node_.find(node); found != agents_by_node_.end()) {
+  if (const auto found = pods_by_node_.find(node); found != pods_by_node_.end()) {
     for (const std::string& name : found->second) {
-      if (!best || best->deleting) best = pods.Get(name);
+      if (auto pod = pods.Get(name); pod && pod->role == role && (!best || best->deleting)) best = std::move(pod);
     }
   }
   return best;
+}
+
+std::shared_ptr<const Json> Cluster::DriverSet(std::string_view id) const {
+  for (const auto& set : daemon_sets.All()) {
+    if (!id.empty() && Text(At(*set, "spec", "selector", "matchLabels", api::kDriverLabel)) == id) return set;
+  }
+  return nullptr;
 }
 
 Result<> Cluster::DeletePod(const PodView& pod) {
@@ -93,6 +101,12 @@ void Cluster::Direct(Directions next) {
 
 void Cluster::SetVerdict(const std::string& node, std::optional<NodeVerdict> verdict) {
   const std::scoped_lock lock(mutex_);
+  if (verdict && verdict->recipe) {
+    std::erase_if(recipes_, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<const DriverRecipe>& shared = recipes_[verdict->recipe->id];
+    if (auto same = shared.lock(); same && *same == *verdict->recipe) verdict->recipe = std::move(same);
+    shared = verdict->recipe;
+  }
   if (!verdict) {
     verdicts_.erase(node);
   } else if (const auto known = verdicts_.find(node); known == verdicts_.end() || known->second != *verdict) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "fleet/driver_recipe.h"
 #include "fleet/manifests.h"
 #include "fleet/policy_status.h"
 #include "fleet/views.h"
@@ -29,7 +30,9 @@ class Cluster {
 
   void QueuePolicy(Duration delay = 0ms) { policy_queue.Add("policy", delay); }
   // While one is being replaced, the one that is staying.
-  std::shared_ptr<const PodView> AgentOn(const std::string& node) const;
+  std::shared_ptr<const PodView> PodOn(const std::string& node, std::string_view role) const;
+  // Null if there is none for that recipe.
+  std::shared_ptr<const Json> DriverSet(std::string_view id) const;
   Result<> DeletePod(const PodView& pod);
 
   std::shared_ptr<const Directions> directions() const;
@@ -53,10 +56,12 @@ class Cluster {
   mutable std::mutex mutex_;
   std::shared_ptr<const Directions> directions_ = std::make_shared<Directions>();
   NodeVerdicts verdicts_;
-  std::map<std::string, std::set<std::string>> agents_by_node_;
+  std::map<std::string, std::set<std::string>> pods_by_node_;  // Those of DaemonSets.
+  std::map<std::string, std::weak_ptr<const DriverRecipe>> recipes_;
 
  public:
   kube::Informer<Json> policies;
+  kube::Informer<Json> pools;
   kube::Informer<Json> own_values;
   kube::Informer<Json> namespaces;
   kube::Informer<Json> daemon_sets;

@@ -154,7 +154,8 @@ Json ProofPod(const Intent& intent, const std::string& node, const std::string& 
   return pod;
 }
 
-std::string SettingBehind(std::string_view path) {
+std::string SettingBehind(std::string_view name, std::string_view path) {
+  if (name.starts_with("nvidia-driver-")) return "the ClusterPolicy's driver and daemonsets, or the NVIDIADriver";
   const std::pair<const char*, const char*> settings[] = {
       {"imagePullSecrets", "the Helm value greenlight.imagePullSecrets"},
       {"imagePullPolicy", "the Helm value greenlight.imagePullPolicy"},

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "api/settings.h"
-#include "kube/resource.h"
+#include "fleet/intent.h"
 
 // The objects that the operator creates.
 namespace greenlight::fleet {
@@ -9,13 +8,6 @@ namespace greenlight::fleet {
 inline constexpr char kAgentName[] = "greenlight-agent";
 inline constexpr char kManagedByLabel[] = "app.kubernetes.io/managed-by";
 inline constexpr char kManager[] = "greenlight-operator";
-
-// The policy in force.
-struct Intent {
-  kube::Reference policy;
-  std::string name_space;
-  api::Settings settings;
-};
 
 Json AgentDaemonSet(const Intent& intent);
 Json RuntimeClass(const Intent& intent, const std::string& handler);
@@ -26,6 +18,6 @@ Json ScoutPod(const Intent& intent, const std::string& node, const std::string& 
 Json ProofPod(const Intent& intent, const std::string& node, const std::string& key);
 
 // Where to make a lasting change to the field at `path` of one of those objects.
-std::string SettingBehind(std::string_view path);
+std::string SettingBehind(std::string_view name, std::string_view path);
 
 }  // namespace greenlight::fleet

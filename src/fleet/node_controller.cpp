@@ -2,6 +2,7 @@
 
 #include "api/names.h"
 #include "base/json_fields.h"
+#include "fleet/driver_health.h"
 #include "fleet/node_labels.h"
 #include "fleet/proof.h"
 
@@ -28,18 +29,26 @@ Result<> NodeController::Reconcile(const std::string& name) {
   }
   const Intent& intent = *directions->intent;
   const auto resource = cluster_.gpu_nodes.Get(name);
-  const auto agent = cluster_.AgentOn(name);
+  const auto agent = cluster_.PodOn(name, "agent");
   const NodeState state{*node, resource.get(), agent.get(), intent.settings, intent.name_space, directions->admission};
 
   const Survey survey = TRY(scouts_.Advance(*node, intent));
   const bool has_reported = resource && !resource->status.conditions.empty();
-  const LabelPlan plan = PlanLabels(
-      *node, intent.settings, {survey.discovered, survey.pending, has_reported ? &resource->status.labels : nullptr});
+  LabelPlan plan = PlanLabels(*node, intent.settings,
+                              {survey.discovered, survey.pending, has_reported ? &resource->status.labels : nullptr});
   const std::optional<Finding> blocker = plan.runs_agent ? FindBlocker(state) : survey.finding;
-  cluster_.SetVerdict(name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker});
+  const bool has_daemon_set = cluster_.DriverSet(Lookup(node->labels, api::kDriverLabel)) != nullptr;
+  DriverPlan driver = PlanDriver({*node, resource.get(), intent, has_daemon_set}, plan.runs_agent, plan.labels);
+  TRY(TendDriverPod(state, plan.labels, driver));
+  const bool driver_ready =
+      state.IsReporting() && api::FindCondition(resource->status.conditions, "DriverReady").IsTrue();
+  cluster_.SetVerdict(
+      name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker, driver.recipe, driver.pools, driver_ready});
 
   const bool settled = plan.runs_agent ? !blocker : !survey.pending;
-  if (Json patch = NodePatch(*node, plan, survey.discovered, settled); !patch.is_null()) {
+  Json patch = NodePatch(*node, plan, survey.discovered, settled);
+  Annotate(*node, driver, patch);
+  if (!patch.is_null()) {
     Make(patch, "metadata", "resourceVersion") = std::to_string(version);  // Never over a label or taint set just now.
     cluster_.nodes.Wrote(TRY(cluster_.client.Patch(kube::Nodes(), name, kube::PatchType::kMerge, patch)));
   }
@@ -48,13 +57,39 @@ Result<> NodeController::Reconcile(const std::string& name) {
     return RemoveCondition(*node);
   }
   TRY(SetCondition(*node, blocker));
-  TRY(Serve(state, plan.labels, *directions));
+  TRY(Serve(state, plan.labels, driver.spec, *directions));
   return rejected_pods_.Sweep(*node);
 }
 
-Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, const Directions& directions) {
+// Adds to the plan what keeps the pod from running.
+Result<> NodeController::TendDriverPod(const NodeState& state, const StringMap& labels, DriverPlan& driver) {
+  const std::string_view id = Lookup(labels, api::kDriverLabel);
+  if (state.resource == nullptr || id.empty()) return {};
+  const auto pod = cluster_.PodOn(state.node.name, "driver");
+  Findings trouble;
+  if (pod && pod->driver == id) {
+    trouble =
+        DriverPodTrouble(*pod, state.resource->status.host, state.resource->spec.driver.findings, state.name_space);
+  } else if (!pod && driver.recipe) {
+    const auto taint = UntoleratedTaint(state.node, driver.recipe->settings.pods, "driver pod");
+    if (taint || state.admission) trouble = {taint ? *taint : *state.admission};
+  }
+  driver.spec.findings.insert(driver.spec.findings.begin(), trouble.begin(), trouble.end());
+
+  // The DaemonSet replaces no pod by itself, so a pull secret or a limit that cures a stuck one would never arrive.
+  const auto set = cluster_.DriverSet(id);
+  if (!pod || !set || !HasError(trouble) || state.resource->status.driver.phase == "Ready") return {};
+  if (Text(At(*set, "spec", "template", "metadata", "annotations", kPurposeAnnotation)) != pod->purpose)
+    return cluster_.DeletePod(*pod);
+  cluster_.node_queue.Add(state.node.name, 5s);
+  return {};
+}
+
+Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, const api::DriverSpec& driver,
+                               const Directions& directions) {
   const NodeView& node = state.node;
   api::GpuNodeSpec spec = SpecFor(labels, state.settings);
+  spec.driver = driver;
   spec.grants.runtime_restart = Lookup(directions.restart_grants, node.name);
   spec.proof = TRY(Prove(state, *directions.intent));
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fleet/driver_plan.h"
 #include "fleet/node_health.h"
 #include "fleet/rejected_pods.h"
 #include "fleet/scouts.h"
@@ -15,7 +16,9 @@ class NodeController {
   Result<> Reconcile(const std::string& name);
 
  private:
-  Result<> Serve(const NodeState& state, const StringMap& labels, const Directions& directions);
+  Result<> TendDriverPod(const NodeState& state, const StringMap& labels, DriverPlan& driver);
+  Result<> Serve(const NodeState& state, const StringMap& labels, const api::DriverSpec& driver,
+                 const Directions& directions);
   Result<> Release(const std::string& name);
   Result<api::Proof> Prove(const NodeState& state, const Intent& intent);
   Result<> SetCondition(const NodeView& node, const std::optional<Finding>& blocker);

@@ -13,25 +13,6 @@ bool Tolerates(const Json& toleration, const Json& taint) {
          (At(toleration, "operator") == "Exists" || Text(At(toleration, "value")) == Text(At(taint, "value")));
 }
 
-std::optional<Finding> UntoleratedTaint(const NodeState& state) {
-  for (const Json& taint : state.node.taints) {
-    const std::string key = Text(At(taint, "key"));
-    // Kubernetes' own taints pass by themselves, or are tolerated by every DaemonSet.
-    if (At(taint, "effect") == "PreferNoSchedule" || key.starts_with("node.kubernetes.io/")) continue;
-    if (std::ranges::any_of(state.settings.pods.tolerations, [&](const Json& each) { return Tolerates(each, taint); }))
-      continue;
-    return Finding{
-        .reason = reason::kTaintNotTolerated,
-        .cause = "a taint keeps the agent off this node",
-        .evidence = {Format("{}={}:{}", key, Text(At(taint, "value")), Text(At(taint, "effect")))},
-        .fix = Format("add {{key: {}, operator: Exists}} to daemonsets.tolerations; that list replaces the built-in "
-                      "toleration of nvidia.com/gpu, so repeat it if you need it",
-                      key),
-    };
-  }
-  return std::nullopt;
-}
-
 Finding Starting(std::string cause, std::string fix) {
   return {
       .reason = reason::kAgentStarting, .severity = Severity::kInfo, .cause = std::move(cause), .fix = std::move(fix)};
@@ -39,7 +20,7 @@ Finding Starting(std::string cause, std::string fix) {
 
 std::optional<Finding> AgentBlocker(const NodeState& state) {
   if (state.agent == nullptr) {
-    if (std::optional<Finding> taint = UntoleratedTaint(state)) return taint;
+    if (std::optional<Finding> taint = UntoleratedTaint(state.node, state.settings.pods, "agent")) return taint;
     if (state.admission) return state.admission;
     return Starting("the agent's pod has not been created yet",
                     Format("if that lasts: kubectl -n {} describe daemonset greenlight-agent", state.name_space));
@@ -78,10 +59,28 @@ std::optional<Finding> FindBlocker(const NodeState& state) {
   if (const api::Condition ready = api::FindCondition(status.conditions, "Ready"); !ready.IsTrue()) {
     return ReportedCause(status, ready);
   }
-  if (state.resource->spec.device_plugin && !state.node.gpus_allocatable) {
+  if (!status.resources.empty() && !state.node.gpus_allocatable) {
     return Finding{.reason = reason::kPluginNotRegistered,
                    .severity = Severity::kInfo,
                    .cause = "waiting for the kubelet to show the GPUs as allocatable"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> UntoleratedTaint(const NodeView& node, const api::PodShape& shape, std::string_view pod) {
+  for (const Json& taint : node.taints) {
+    const std::string key = Text(At(taint, "key"));
+    // Kubernetes' own taints pass by themselves, or are tolerated by every DaemonSet.
+    if (At(taint, "effect") == "PreferNoSchedule" || key.starts_with("node.kubernetes.io/")) continue;
+    if (std::ranges::any_of(shape.tolerations, [&](const Json& each) { return Tolerates(each, taint); })) continue;
+    return Finding{
+        .reason = reason::kTaintNotTolerated,
+        .cause = Format("a taint keeps the {} off this node", pod),
+        .evidence = {Format("{}={}:{}", key, Text(At(taint, "value")), Text(At(taint, "effect")))},
+        .fix = Format("add {{key: {}, operator: Exists}} to {}; that list replaces the built-in toleration of "
+                      "nvidia.com/gpu, so repeat it if you need it",
+                      key, pod == "agent" ? "daemonsets.tolerations" : "the NVIDIADriver's tolerations"),
+    };
   }
   return std::nullopt;
 }

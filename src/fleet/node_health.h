@@ -21,6 +21,9 @@ struct NodeState {
 // Nothing if GPU pods can run.
 std::optional<Finding> FindBlocker(const NodeState& state);
 
+// The first taint that keeps such a pod off the node.
+std::optional<Finding> UntoleratedTaint(const NodeView& node, const api::PodShape& shape, std::string_view pod);
+
 // A cause that keeps one of our pods from running. Nothing for one that is merely starting.
 std::optional<Finding> PodTrouble(const PodView& pod, std::string_view name_space);
 // Explains the API server's refusal to create one of our pods.

@@ -121,12 +121,14 @@ LabelPlan PlanLabels(const NodeView& node, const api::Settings& settings, const 
 
   const bool opted_out = Lookup(node.labels, DeployLabel("operands")) == "false";
   if (plan.has_gpu ? opted_out : was_gpu_node) RemoveDeployLabels(plan.labels);
-  const bool served = plan.has_gpu && !opted_out && !IsForVirtualMachines(node.labels, settings);
+  const bool served =
+      plan.has_gpu && !opted_out && !IsForVirtualMachines(node.labels, settings) && !IsOn(node.labels, "dra-driver");
   if (served) {
     for (const char* component : kContainerComponents) TurnOnUnlessSet(plan.labels, component);
   }
   const api::GpuNodeSpec spec = SpecFor(plan.labels, settings);
-  plan.runs_agent = served && (spec.runtime.manage || spec.device_plugin || spec.feature_labels || spec.validate);
+  plan.runs_agent = served && ((spec.driver.manage && IsOn(plan.labels, "driver")) || spec.runtime.manage ||
+                               spec.device_plugin || spec.feature_labels || spec.validate);
   if (plan.runs_agent) {
     plan.labels[api::kAgentLabel] = "true";
   } else {

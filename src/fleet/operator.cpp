@@ -8,6 +8,7 @@ namespace greenlight {
 namespace embedded {
 const char* ClusterPolicyCrd();
 const char* GpuNodeCrd();
+const char* NvidiaDriverCrd();
 }  // namespace embedded
 
 namespace fleet {
@@ -20,6 +21,7 @@ constexpr int kNodeWorkers = 16;
 Result<> ApplyCrds(kube::Client& client) {
   TRY(client.ApplyText(kube::Crds(), "clusterpolicies.nvidia.com", embedded::ClusterPolicyCrd()));
   TRY(client.ApplyText(kube::Crds(), "gpunodes.greenlight.gpu", embedded::GpuNodeCrd()));
+  TRY(client.ApplyText(kube::Crds(), "nvidiadrivers.nvidia.com", embedded::NvidiaDriverCrd()));
   return {};
 }
 

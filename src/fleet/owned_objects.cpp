@@ -34,7 +34,8 @@ Json Successor(Json wanted, const Json& live) {
 std::string DriftMessage(const kube::Resource& resource, const std::string& name, const Strings& paths) {
   Strings settings;
   for (const std::string& path : paths) {
-    if (std::string setting = SettingBehind(path); !Contains(settings, setting)) settings.push_back(std::move(setting));
+    if (std::string setting = SettingBehind(name, path); !Contains(settings, setting))
+      settings.push_back(std::move(setting));
   }
   return Format("An edit of {} {} was undone ({}). Use instead: {}", resource.kind, name, JoinSome(paths, 5),
                 Join(settings, "; "));
@@ -42,20 +43,20 @@ std::string DriftMessage(const kube::Resource& resource, const std::string& name
 
 }  // namespace
 
-Result<> OwnedObjects::Ensure(const std::vector<Json>& wanted, const kube::Reference& policy) {
-  Strings names;
-  for (const Json& object : wanted) {
-    names.push_back(kube::NameOf(object));
-    if (const Result<> done = EnsureOne(object, policy); !done) {
-      return Fail(done.error().While(Format("writing the {} {}", resource_.kind, names.back())));
+Result<> OwnedObjects::Ensure(const std::vector<Json>& wanted, const kube::Reference& policy, Strings kept) {
+  Result<> result;
+  for (const Json& object : wanted) {  // One that the server refuses does not hold up the others.
+    kept.push_back(kube::NameOf(object));
+    if (const Result<> done = EnsureOne(object, policy); !done && result) {
+      result = Fail(done.error().While(Format("writing the {} {}", resource_.kind, kept.back())));
     }
   }
   for (const auto& live : cache_.All()) {
-    if (!IsOurs(*live) || Contains(names, kube::NameOf(*live))) continue;
+    if (!IsOurs(*live) || Contains(kept, kube::NameOf(*live))) continue;
     expected_.erase(kube::NameOf(*live));
     TRY(cluster_.client.Delete({resource_, kube::NameOf(*live), kube::UidOf(*live)}));
   }
-  return {};
+  return result;
 }
 
 Result<> OwnedObjects::EnsureOne(Json wanted, const kube::Reference& policy) {

@@ -12,7 +12,8 @@ class OwnedObjects {
       : cluster_(cluster), resource_(std::move(resource)), cache_(cache) {}
 
   // Also deletes those of ours that are not wanted. One of a wanted name that somebody else made is left as it is.
-  Result<> Ensure(const std::vector<Json>& wanted, const kube::Reference& policy);
+  // So is one that is named in `kept`.
+  Result<> Ensure(const std::vector<Json>& wanted, const kube::Reference& policy, Strings kept = {});
 
  private:
   // An object as the server stores what we send: with its defaults, and whatever admission webhooks make of it.

@@ -2,6 +2,8 @@
 
 #include "api/names.h"
 #include "base/json_fields.h"
+#include "base/log.h"
+#include "fleet/driver_manifest.h"
 #include "fleet/grants.h"
 #include "fleet/node_health.h"
 
@@ -9,6 +11,8 @@ namespace greenlight::fleet {
 namespace {
 
 constexpr Duration kAdmissionInterval = 10s;
+// Its objects are polled, since a watch cannot wait for a kind that the cluster does not have.
+constexpr Duration kOpenShiftInterval = 30s;
 
 bool IsControlPlane(const NodeView& node) {
   return node.labels.contains("node-role.kubernetes.io/control-plane") ||
@@ -33,20 +37,38 @@ Result<> PolicyController::Reconcile() {
   std::ranges::sort(policies, [](const auto& one, const auto& other) { return Outranks(*one, *other); });
   const Json& policy = *policies.front();
 
-  const Result<std::shared_ptr<const Intent>> intent = Resolve(policy);
+  const Result<> looked = LookForOpenShift();
+  const Result<std::shared_ptr<const Intent>> intent = looked ? Resolve(policy) : Fail(looked.error());
   // With a mistake in the settings, the last good ones stay in force.
   const std::shared_ptr<const Intent> in_force = intent.value_or(cluster_.directions()->intent);
   const Result<> enacted = in_force && in_force->policy.uid == kube::UidOf(policy) ? Enact(in_force) : Result<>();
 
-  std::optional<PolicyStatus> status = Summary();
+  std::optional<PolicyStatus> status = Summary(FleetStatus);
   if (!enacted && enacted.error().kind != ErrorKind::kConflict) status = FailedStatus(enacted.error().message);
   if (!intent) status = FailedStatus(intent.error().message);
   if (status) {
     if (intent) AddIgnoredSettings(*status, (*intent)->settings.ignored);
-    TRY(WriteStatus(policy, *status));
+    TRY(WriteStatus(api::ClusterPolicies(), policy, *status));
   }
-  for (size_t i = 1; i < policies.size(); ++i) TRY(WriteStatus(*policies[i], LoserStatus(kube::NameOf(policy))));
+  for (size_t i = 1; i < policies.size(); ++i) {
+    TRY(WriteStatus(api::ClusterPolicies(), *policies[i], LoserStatus(kube::NameOf(policy))));
+  }
+  if (in_force) TRY(WritePoolStatuses(*in_force));
+  TRY(looked);
   return enacted;
+}
+
+// Fails only while it has never been known, since a guess would give nodes the wrong driver pod.
+Result<> PolicyController::LookForOpenShift() {
+  if (!openshift_ || (openshift_->detected && Steady::now() >= next_openshift_check_)) {
+    const Result<OpenShift> found = ReadOpenShift(cluster_.client);
+    if (!found && !openshift_) return Fail(found.error().While("looking for OpenShift"));
+    if (!found) LogWarning("{}", found.error().message);
+    openshift_ = found.value_or(openshift_.value_or(OpenShift()));
+    next_openshift_check_ = Steady::now() + kOpenShiftInterval;
+  }
+  if (openshift_->detected) cluster_.QueuePolicy(TimeLeft(next_openshift_check_));
+  return {};
 }
 
 // The same object as before if nothing has changed, which is how the nodes' controllers are spared.
@@ -59,21 +81,29 @@ Result<std::shared_ptr<const Intent>> PolicyController::Resolve(const Json& poli
                 cluster_.name_space, api::kSettingsConfigMap);
   }
   api::Settings settings = TRY(api::ResolveSettings(At(policy, "spec"), *values));
+  std::vector<api::DriverPool> pools;
+  for (const auto& pool : cluster_.pools.All()) pools.push_back(api::ReadDriverPool(*pool));
   std::shared_ptr<const Intent> before = cluster_.directions()->intent;
-  if (before && before->policy.uid == kube::UidOf(policy) && before->settings == settings) return before;
-  return std::make_shared<const Intent>(Intent{
-      {api::ClusterPolicies(), kube::NameOf(policy), kube::UidOf(policy)}, cluster_.name_space, std::move(settings)});
+  if (before && before->policy.uid == kube::UidOf(policy) && before->settings == settings && before->pools == pools &&
+      before->openshift == openshift_) {
+    return before;
+  }
+  return std::make_shared<const Intent>(Intent{{api::ClusterPolicies(), kube::NameOf(policy), kube::UidOf(policy)},
+                                               cluster_.name_space,
+                                               std::move(settings),
+                                               std::move(pools),
+                                               *openshift_});
 }
 
 // One step that fails does not hold up the others.
 Result<> PolicyController::Enact(const std::shared_ptr<const Intent>& intent) {
   const Result<> labelled = LabelNamespace(*intent);
   cluster_.Direct({.intent = intent, .admission = CheckAdmission(*intent), .restart_grants = GrantRestarts(*intent)});
-  const Result<> ensured = EnsureObjects(*intent);
-  const Result<> saved = scouts_.Save(*intent);
-  TRY(labelled);
-  TRY(ensured);
-  return saved;
+  for (const Result<>& step :
+       {labelled, EnsureDaemonSets(*intent), EnsureRuntimeClasses(*intent), scouts_.Save(*intent)}) {
+    TRY(step);
+  }
+  return {};
 }
 
 Result<> PolicyController::LabelNamespace(const Intent& intent) {
@@ -90,27 +120,48 @@ Result<> PolicyController::LabelNamespace(const Intent& intent) {
   return {};
 }
 
-Result<> PolicyController::EnsureObjects(const Intent& intent) {
+Result<> PolicyController::EnsureDaemonSets(const Intent& intent) {
   bool any_gpu = false;
+  std::map<std::string, std::shared_ptr<const DriverRecipe>> recipes;
   cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
-    any_gpu = std::ranges::any_of(verdicts, [](const auto& entry) { return entry.second.has_gpu; });
+    for (const auto& [node, verdict] : verdicts) {
+      any_gpu |= verdict.has_gpu;
+      if (verdict.recipe) recipes[verdict.recipe->id] = verdict.recipe;
+    }
   });
-  if (any_gpu || cluster_.daemon_sets.Get(kAgentName))
-    TRY(daemon_sets_.Ensure({AgentDaemonSet(intent)}, intent.policy));
+  if (!any_gpu && !cluster_.daemon_sets.Get(kAgentName)) return {};
+  std::vector<Json> wanted = {AgentDaemonSet(intent)};
+  for (const auto& [id, recipe] : recipes) wanted.push_back(DriverDaemonSet(intent, *recipe));
 
+  // A driver that no setting asks for any more stays for as long as a node has it.
+  std::set<std::string, std::less<>> in_use;
+  for (const auto& node : cluster_.nodes.All()) in_use.emplace(Lookup(node->labels, api::kDriverLabel));
+  in_use.erase("");
+  Strings kept;
+  for (const auto& set : cluster_.daemon_sets.All()) {
+    if (in_use.contains(Text(At(*set, "spec", "selector", "matchLabels", api::kDriverLabel))))
+      kept.push_back(kube::NameOf(*set));
+  }
+  return daemon_sets_.Ensure(wanted, intent.policy, kept);
+}
+
+Result<> PolicyController::EnsureRuntimeClasses(const Intent& intent) {
   std::vector<Json> classes;
   for (const std::string& name : api::HandlerNames(intent.settings.node.runtime))
     classes.push_back(RuntimeClass(intent, name));
   return runtime_classes_.Ensure(classes, intent.policy);
 }
 
-// A pod that admission refuses leaves no trace on its node, so while the DaemonSet lacks pods we try one ourselves.
+// A pod that admission refuses leaves no trace on its node, so while a DaemonSet lacks pods we try one ourselves.
 std::optional<Finding> PolicyController::CheckAdmission(const Intent& intent) {
-  const auto set = cluster_.daemon_sets.Get(kAgentName);
-  if (!set ||
-      Number(At(*set, "status", "currentNumberScheduled")) >= Number(At(*set, "status", "desiredNumberScheduled"))) {
-    return std::nullopt;
-  }
+  const auto sets = cluster_.daemon_sets.All();
+  const auto lacking = std::ranges::find_if(sets, [](const auto& each) {
+    return At(*each, "metadata", "labels", kManagedByLabel) == kManager &&
+           Number(At(*each, "status", "currentNumberScheduled")) <
+               Number(At(*each, "status", "desiredNumberScheduled"));
+  });
+  if (lacking == sets.end()) return std::nullopt;
+  const auto& set = *lacking;
   cluster_.QueuePolicy(kAdmissionInterval);
   if (Steady::now() < next_admission_check_) return cluster_.directions()->admission;
   next_admission_check_ = Steady::now() + kAdmissionInterval;
@@ -146,24 +197,37 @@ StringMap PolicyController::GrantRestarts(const Intent& intent) const {
 }
 
 // Nothing until every node has been looked at, or a new operator would first report an empty fleet.
-std::optional<PolicyStatus> PolicyController::Summary() const {
+std::optional<PolicyStatus> PolicyController::Summary(
+    const std::function<PolicyStatus(const NodeVerdicts&)>& sum_up) const {
   const auto nodes = cluster_.nodes.All();
   std::optional<PolicyStatus> status;
   cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
     if (std::ranges::all_of(nodes, [&](const auto& node) { return verdicts.contains(node->name); }))
-      status = FleetStatus(verdicts);
+      status = sum_up(verdicts);
   });
   return status;
 }
 
-Result<> PolicyController::WriteStatus(const Json& policy, PolicyStatus status) {
-  const auto live = FromJson<PolicyStatus>(At(policy, "status"));
+Result<> PolicyController::WritePoolStatuses(const Intent& intent) {
+  const bool in_use = intent.settings.driver_pools && intent.settings.node.driver.manage;
+  for (const api::DriverPool& pool : intent.pools) {
+    const auto object = cluster_.pools.Get(pool.name);
+    auto status = Summary([&](const NodeVerdicts& verdicts) { return PoolStatus(pool, in_use, verdicts); });
+    if (!object || !status) continue;
+    AddIgnoredSettings(*status, pool.ignored);
+    TRY(WriteStatus(api::NvidiaDrivers(), *object, *status));
+  }
+  return {};
+}
+
+Result<> PolicyController::WriteStatus(const kube::Resource& resource, const Json& object, PolicyStatus status) {
+  const auto live = FromJson<PolicyStatus>(At(object, "status"));
   status.name_space = cluster_.name_space;
   api::Stamp(status.conditions, live.conditions, FormatTime(WallClock::now()));
   if (status == live) return {};
-  cluster_.policies.Wrote(
-      TRY(cluster_.client.Patch(api::ClusterPolicies(), kube::NameOf(policy), kube::PatchType::kMerge,
-                                JsonObject{{"status", ToJson(status)}}, {.subresource = "status"})));
+  kube::Informer<Json>& cache = resource.kind == api::NvidiaDrivers().kind ? cluster_.pools : cluster_.policies;
+  cache.Wrote(TRY(cluster_.client.Patch(resource, kube::NameOf(object), kube::PatchType::kMerge,
+                                        JsonObject{{"status", ToJson(status)}}, {.subresource = "status"})));
   return {};
 }
 

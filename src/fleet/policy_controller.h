@@ -14,20 +14,26 @@ class PolicyController {
   Result<> Reconcile();
 
  private:
+  Result<> LookForOpenShift();
   Result<std::shared_ptr<const Intent>> Resolve(const Json& policy) const;
   Result<> Enact(const std::shared_ptr<const Intent>& intent);
   Result<> LabelNamespace(const Intent& intent);
-  Result<> EnsureObjects(const Intent& intent);
+  Result<> EnsureDaemonSets(const Intent& intent);
+  Result<> EnsureRuntimeClasses(const Intent& intent);
   std::optional<Finding> CheckAdmission(const Intent& intent);
   [[nodiscard]] StringMap GrantRestarts(const Intent& intent) const;
-  [[nodiscard]] std::optional<PolicyStatus> Summary() const;
-  Result<> WriteStatus(const Json& policy, PolicyStatus status);
+  [[nodiscard]] std::optional<PolicyStatus> Summary(
+      const std::function<PolicyStatus(const NodeVerdicts&)>& sum_up) const;
+  Result<> WritePoolStatuses(const Intent& intent);
+  Result<> WriteStatus(const kube::Resource& resource, const Json& object, PolicyStatus status);
 
   Cluster& cluster_;
   Scouts& scouts_;
   OwnedObjects daemon_sets_;
   OwnedObjects runtime_classes_;
   Steady::time_point next_admission_check_;
+  std::optional<OpenShift> openshift_;
+  Steady::time_point next_openshift_check_;
 };
 
 }  // namespace greenlight::fleet

@@ -40,6 +40,13 @@ Strings Describe(std::vector<Group> groups) {
   return lines;
 }
 
+void AddToGroup(const std::string& node, const Finding& blocker, std::vector<Group>& groups) {
+  const auto reason_of = [](const Group& group) -> const std::string& { return group.example->reason; };
+  auto group = std::ranges::find(groups, blocker.reason, reason_of);
+  if (group == groups.end()) group = groups.insert(group, {&blocker});
+  group->nodes.push_back(node);
+}
+
 }  // namespace
 
 PolicyStatus FleetStatus(const NodeVerdicts& verdicts) {
@@ -49,14 +56,35 @@ PolicyStatus FleetStatus(const NodeVerdicts& verdicts) {
     if (!verdict.blocker) continue;
     // In a fleet that is up, a node that has just joined is no reason for alarm.
     if (gpu_nodes > 0 && !verdict.has_gpu && verdict.blocker->severity == Severity::kInfo) continue;
-    const auto reason_of = [](const Group& group) -> const std::string& { return group.example->reason; };
-    auto group = std::ranges::find(groups, verdict.blocker->reason, reason_of);
-    if (group == groups.end()) group = groups.insert(group, {&*verdict.blocker});
-    group->nodes.push_back(node);
+    AddToGroup(node, *verdict.blocker, groups);
   }
   if (!groups.empty()) return NotReady("notReady", "OperandNotReady", Join(Describe(std::move(groups)), "\n"));
   if (gpu_nodes == 0) return Ready("NoGPUNodes", "No node has an NVIDIA GPU");
   return Ready("Reconciled", Format("{}, and none is blocked", Count(gpu_nodes, "GPU node")));
+}
+
+PolicyStatus PoolStatus(const api::DriverPool& pool, bool pools_in_use, const NodeVerdicts& verdicts) {
+  if (!pools_in_use) {
+    return NotReady("disabled", "Reconciled", "The ClusterPolicy has driver.enabled or driver.useNvidiaDriverCRD off");
+  }
+  if (pool.for_virtual_machines)
+    return NotReady("disabled", "Reconciled", "Drivers for virtual machines are not installed");
+  if (!pool.problem.empty()) return FailedStatus(pool.problem);
+  size_t count = 0;
+  Strings shared;
+  std::vector<Group> groups;
+  for (const auto& [node, verdict] : verdicts) {
+    if (!Contains(verdict.pools, pool.name)) continue;
+    ++count;
+    if (verdict.pools.size() > 1) shared.push_back(Format("{} ({})", node, Join(verdict.pools, ", ")));
+    if (!verdict.driver_ready && verdict.blocker) AddToGroup(node, *verdict.blocker, groups);
+  }
+  if (!shared.empty()) {
+    return NotReady("notReady", "ConflictingNodeSelector",
+                    "More than one NVIDIADriver claims " + JoinSome(shared, kMostNodes));
+  }
+  if (!groups.empty()) return NotReady("notReady", "DriverNotReady", Join(Describe(std::move(groups)), "\n"));
+  return Ready("Reconciled", Format("{}, and none lacks its driver", Count(count, "node")));
 }
 
 PolicyStatus FailedStatus(std::string_view message) { return NotReady("notReady", "ReconcileFailed", message); }

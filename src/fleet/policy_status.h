@@ -1,17 +1,24 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
+#include "api/driver_settings.h"
 #include "api/gpu_node.h"
 
 namespace greenlight::fleet {
+
+struct DriverRecipe;
 
 // What the last look at a node came to.
 struct NodeVerdict {
   bool has_gpu = false;
   bool reporting = false;
   std::optional<Finding> blocker;
+  std::shared_ptr<const DriverRecipe> recipe;  // Of its driver pod. Equal ones are the same object.
+  Strings pools;
+  bool driver_ready = false;
 
   bool operator==(const NodeVerdict&) const = default;
 };
@@ -33,6 +40,8 @@ struct PolicyStatus {
 
 // Of bounded size, however many nodes fail.
 PolicyStatus FleetStatus(const NodeVerdicts& verdicts);
+// An NVIDIADriver's, which has the same fields.
+PolicyStatus PoolStatus(const api::DriverPool& pool, bool pools_in_use, const NodeVerdicts& verdicts);
 PolicyStatus FailedStatus(std::string_view message);
 PolicyStatus LoserStatus(std::string_view winner);
 void AddIgnoredSettings(PolicyStatus& status, const Strings& ignored);

@@ -21,6 +21,10 @@ Strings ClaimedByNfd(const Json& annotations) {
   return claimed;
 }
 
+std::string Packed(std::string_view key, std::string_view value) {
+  return Format("{}={}\n", key.substr(std::string_view(gpu::kNfdPrefix).size() - 1), value);
+}
+
 // The DaemonSet controller pins a pod to its node this way, and so do we.
 std::string PinnedNode(const Json& spec) {
   for (const Json& term : Items(At(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution",
@@ -44,7 +48,27 @@ void ReadContainer(const Json& status, PodView& view) {
   }
 }
 
+// greenlight-driver exits with 1 to be started afresh, and has said why itself.
+void NoteStalled(const Json& status, bool supervised, PodView& view) {
+  const Json& waiting = At(status, "state", "waiting");
+  const Json& last = At(status, "lastState", "terminated");
+  StalledContainer container{Text(At(status, "name")), Text(At(status, "image")), Text(At(waiting, "reason")),
+                             Text(At(waiting, "message"))};
+  if (container.reason == "CrashLoopBackOff") {
+    if (supervised && Number(At(last, "exitCode")) <= 1) return;
+    container.reason = Text(At(last, "reason"));
+    container.message = Text(At(last, "message"), container.reason);
+  } else if (!container.reason.contains("Image") && !container.reason.ends_with("Error")) {
+    return;
+  }
+  view.stalled.push_back(std::move(container));
+}
+
 }  // namespace
+
+bool NodeView::HasPackedLabel(std::string_view key, std::string_view value) const {
+  return key.starts_with(gpu::kNfdPrefix) && packed_labels.contains(Packed(key, value));
+}
 
 NodeView ReadNode(const Json& node) {
   const Json& annotations = At(node, "metadata", "annotations");
@@ -58,11 +82,18 @@ NodeView ReadNode(const Json& node) {
       .ready = At(kube::ConditionOf(node, "Ready"), "status") == "True",
       .gpus_allocatable = Text(At(node, "status", "allocatable", api::kGpuResource), "0") != "0",
       .gpu_ready = FromJson<api::Condition>(kube::ConditionOf(node, api::kNodeCondition)),
+      .driver_choice = Text(At(annotations, kDriverChoiceAnnotation)),
+      .driver_retry = Shorten(Text(At(annotations, kDriverRetryAnnotation)), 64),
+      .upgrade_requested = At(annotations, kUpgradeRequestAnnotation) == "true",
   };
   view.taints = Items(At(node, "spec", "taints"));  // Assigned, not constructed, to get memory of its own.
   for (const auto& [key, value] : Members(At(node, "metadata", "labels"))) {
     const std::string_view name = key;
-    if (!name.starts_with(gpu::kNfdPrefix) || gpu::IsDiscoveryLabel(name)) view.labels.emplace(name, Text(value));
+    if (!name.starts_with(gpu::kNfdPrefix) || gpu::IsDiscoveryLabel(name)) {
+      view.labels.emplace(name, Text(value));
+    } else {
+      view.packed_labels += Packed(name, Text(value));
+    }
   }
   return view;
 }
@@ -81,7 +112,12 @@ PodView ReadPod(const Json& pod) {
       .deleting = !At(pod, "metadata", "deletionTimestamp").is_null(),
       .unschedulable = At(scheduled, "reason") == "Unschedulable",
       .message = Text(At(pod, "status", "message"), Text(At(scheduled, "message"))),
+      .driver = Text(At(pod, "metadata", "labels", api::kDriverLabel)),
   };
+  if (view.role == "driver") {
+    for (const Json& status : Items(At(pod, "status", "initContainerStatuses"))) NoteStalled(status, false, view);
+    for (const Json& status : Items(At(pod, "status", "containerStatuses"))) NoteStalled(status, true, view);
+  }
   for (const Json& status : Items(At(pod, "status", "containerStatuses"))) {
     if (Text(At(status, "name")) == view.role) ReadContainer(status, view);  // Others are injected sidecars.
   }

@@ -12,6 +12,9 @@ inline constexpr char kDiscoveredAnnotation[] = "greenlight.gpu/discovered";
 inline constexpr char kPurposeAnnotation[] = "greenlight.gpu/for";
 // Webhooks rewrite a pod's image to use a mirror, so the setting that it was made from is kept apart.
 inline constexpr char kImageAnnotation[] = "greenlight.gpu/image";
+inline constexpr char kDriverChoiceAnnotation[] = "greenlight.gpu/driver-choice";
+inline constexpr char kDriverRetryAnnotation[] = "greenlight.gpu/driver-retry";
+inline constexpr char kUpgradeRequestAnnotation[] = "nvidia.com/gpu-driver-upgrade-requested";
 inline constexpr char kRoleLabel[] = "greenlight.gpu/role";
 
 // What a scout found in one boot.
@@ -30,24 +33,39 @@ struct NodeView {
   std::string name;
   std::string uid;
   std::string boot_id;
-  StringMap labels;      // Without the many of Node Feature Discovery that we never look at.
-  Strings owned_labels;  // Those that we set, and so may remove.
-  Strings nfd_labels;    // Those of ours that Node Feature Discovery says are its own.
+  StringMap labels;           // Without the many of Node Feature Discovery that only an NVIDIADriver may select on.
+  std::string packed_labels;  // Those, as lines of name=value, which take a quarter of the memory.
+  Strings owned_labels;       // Those that we set, and so may remove.
+  Strings nfd_labels;         // Those of ours that Node Feature Discovery says are its own.
   Discovered discovered;
   JsonArray taints;
   bool ready = false;
   bool gpus_allocatable = false;
   api::Condition gpu_ready;
+  std::string driver_choice;
+  std::string driver_retry;
+  bool upgrade_requested = false;
 
+  [[nodiscard]] bool HasPackedLabel(std::string_view key, std::string_view value) const;
   bool operator==(const NodeView&) const = default;
+};
+
+// One that the kubelet cannot start.
+struct StalledContainer {
+  std::string name;
+  std::string image;
+  std::string reason;
+  std::string message;
+
+  bool operator==(const StalledContainer&) const = default;
 };
 
 struct PodView {
   std::string name;
   std::string uid;
-  std::string role;     // agent, scout or proof
+  std::string role;     // agent, driver, scout or proof
   std::string node;     // Where it is, or is meant to go.
-  std::string purpose;  // The boot or the proof key that it was made for.
+  std::string purpose;  // The boot, proof key or pod template that it was made for.
   std::string image;
   std::string phase;
   WallTime created;
@@ -57,6 +75,8 @@ struct PodView {
   bool out_of_memory = false;
   std::string waiting_reason;
   std::string message;  // Why it waits or failed, or its termination message.
+  std::string driver;   // Of a driver pod: its recipe's ID.
+  std::vector<StalledContainer> stalled;
 
   bool operator==(const PodView&) const = default;
 };

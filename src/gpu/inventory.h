@@ -35,8 +35,9 @@ struct Device {
   bool mig_enabled = false;
   std::vector<MigDevice> mig_devices;
   bool fabric_pending = false;
-  std::string clique;  // <cluster UUID>.<clique ID> on multi-node NVLink.
-  std::string error;   // Why NVML cannot open it. The other fields are then empty.
+  bool fabric_up = false;  // Before Hopper, NVML says neither.
+  std::string clique;      // <cluster UUID>.<clique ID> on multi-node NVLink.
+  std::string error;       // Why NVML cannot open it. The other fields are then empty.
 
   static void Fields(auto& self, auto field) {
     field("index", self.index);
@@ -51,6 +52,7 @@ struct Device {
     field("migEnabled", self.mig_enabled);
     field("migDevices", self.mig_devices);
     field("fabricPending", self.fabric_pending);
+    field("fabricUp", self.fabric_up);
     field("clique", self.clique);
     field("error", self.error);
   }

@@ -57,6 +57,20 @@ Result<std::vector<PciFunction>> ReadNvidiaFunctions(const host::Host& host) {
   return functions;
 }
 
+Strings DeviceIds(const std::vector<PciFunction>& functions) {
+  Strings ids;
+  for (const PciFunction& each : functions) {
+    if (each.IsGpu() && !each.IsPassedThrough() && !Contains(ids, each.device_id)) ids.push_back(each.device_id);
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+size_t CountSwitches(const std::vector<PciFunction>& functions) {
+  return std::ranges::count_if(functions,
+                               [](const PciFunction& each) { return each.IsNvSwitch() && !each.IsPassedThrough(); });
+}
+
 std::optional<Vgpu> ParseVgpu(std::string_view config) {
   constexpr size_t kFieldSize = 10;
   const std::string_view capability = VendorCapability(config);

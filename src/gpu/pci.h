@@ -34,6 +34,10 @@ struct PciFunction {
 // In order of address. Empty on a machine without PCI.
 Result<std::vector<PciFunction>> ReadNvidiaFunctions(const host::Host& host);
 
+// These two leave out what belongs to virtual machines. The IDs are the GPUs', sorted, each once.
+Strings DeviceIds(const std::vector<PciFunction>& functions);
+size_t CountSwitches(const std::vector<PciFunction>& functions);
+
 // What a virtual GPU says of its hypervisor in its configuration space; nothing for a physical one.
 std::optional<Vgpu> ParseVgpu(std::string_view config);
 

@@ -32,6 +32,14 @@ Process ReadProcess(const Host& host, pid_t pid) {
   return {words.empty() ? 0 : pid, words};
 }
 
+bool IsRunning(const Host& host, pid_t pid, std::string_view program) {
+  constexpr size_t kNameLength = 15;
+  if (pid <= 0) return false;
+  const std::string status = host.ReadAttribute(Format("/proc/{}/stat", pid));
+  const std::string start = Format("{} ({}) ", pid, program.substr(0, kNameLength));
+  return status.starts_with(start) && !status.starts_with(start + "Z");
+}
+
 std::vector<Process> FindProcesses(const Host& host, const Strings& names) {
   const std::string ours = host.ReadLink("/proc/1/ns/pid");
   std::vector<Process> found;

@@ -17,6 +17,8 @@ struct Process {
 };
 
 Process ReadProcess(const Host& host, pid_t pid);
+// Whether that process is that program, and has not ended.
+bool IsRunning(const Host& host, pid_t pid, std::string_view program);
 
 // The host's own processes of those names. A containerd or kubelet inside some pod is not among them.
 std::vector<Process> FindProcesses(const Host& host, const Strings& names);

@@ -8,6 +8,9 @@ namespace greenlight::host {
 
 inline constexpr std::string_view kRecordsFolder = "/var/lib/greenlight";
 
+// The node's last spec.
+inline constexpr char kSpecRecord[] = "spec.json";
+
 // `name` is relative to kRecordsFolder.
 Result<> WriteRecord(const Host& host, std::string_view name, const Json& data);
 // Fails with kUnsupported for a record of a later release.

@@ -1,25 +1,23 @@
+#include "base/json_fields.h"
+#include "compat/systems.h"
 #include "node/verdicts.h"
+#include "signature/advice.h"
 
 namespace greenlight::node {
 namespace {
 
-std::string InstallCommand(const StringMap& os_release) {
-  const std::string_view id = Lookup(os_release, "ID");
-  if (id == "ubuntu") return "ubuntu-drivers install --gpgpu";
-  if (id == "debian") return "apt install linux-headers-$(uname -r) nvidia-driver libcuda1 nvidia-smi, from non-free";
-  return "your distribution's packages, or NVIDIA's";
-}
+using api::DriverSource;
+using driver::Phase;
+
+signature::Context ContextOf(const Facts& facts) { return {.system = compat::System::Of(facts.identity.os_release)}; }
 
 std::optional<Finding> Nouveau(const Facts& facts) {
   for (const gpu::PciFunction& function : facts.Functions()) {
     if (!function.IsGpu() || function.driver != "nouveau") continue;
-    return Finding{
-        .reason = reason::kNouveauLoaded,
-        .cause = "nouveau holds the GPU, so NVIDIA's driver cannot have it",
-        .evidence = {Format("/sys/bus/pci/devices/{}/driver points to nouveau", function.address)},
-        .fix = Format("{}write 'blacklist nouveau' into /etc/modprobe.d/nouveau.conf, rebuild the initramfs and reboot",
-                      facts.install ? "" : "install NVIDIA's driver, "),
-    };
+    Finding finding = signature::NouveauHolds(ContextOf(facts));
+    finding.evidence = {Format("/sys/bus/pci/devices/{}/driver points to nouveau", function.address)};
+    if (!facts.install) finding.fix.insert(0, "install NVIDIA's driver, ");
+    return finding;
   }
   return std::nullopt;
 }
@@ -28,13 +26,20 @@ Finding MissingLibrary(const Facts& facts, const api::GpuNodeSpec& spec, std::st
   const std::string searched =
       Format("no {} under {}", library,
              facts.install ? facts.install->root : Join(driver::Roots({.install_dir = spec.driver_install_dir}), ", "));
+  if (!facts.install && !facts.module.IsLoaded() && !facts.host_traces.empty()) {
+    return {
+        .reason = reason::kHostDriverConflict,
+        .cause = "the host has a half-installed driver, which is neither used nor covered by a driver pod",
+        .evidence = {"there is " + JoinSome(facts.host_traces, 3), searched},
+        .fix = compat::HostDriverSteps(ContextOf(facts).system) + ", or purge its NVIDIA packages to get a driver pod",
+    };
+  }
   if (!facts.install && !facts.module.IsLoaded()) {
     return {
         .reason = reason::kDriverNotInstalled,
         .cause = "this node has no NVIDIA driver",
         .evidence = {"the nvidia kernel module is not loaded", searched},
-        .fix = Format("install the driver on the host ({}); the node then comes up by itself",
-                      InstallCommand(facts.identity.os_release)),
+        .fix = compat::HostDriverSteps(ContextOf(facts).system) + "; the node then comes up by itself",
     };
   }
   return {
@@ -56,6 +61,48 @@ Finding NotLoaded(std::string_view module, Strings evidence) {
                     "under Secure Boot",
                     module),
   };
+}
+
+// The pod's findings, then the operator's about it. The fabric's have a stage of their own.
+Findings PodFindings(const Facts& facts, const api::GpuNodeSpec& spec) {
+  if (facts.source != DriverSource::kPod && facts.source != DriverSource::kNone) return {};
+  Findings findings = facts.pod ? facts.pod->findings : Findings();
+  std::erase_if(findings, [](const Finding& each) { return each.reason == reason::kFabricManagerNotRunning; });
+  findings.insert(findings.end(), spec.driver.findings.begin(), spec.driver.findings.end());
+  if (facts.users && !facts.users->empty()) {
+    findings.push_back({.reason = reason::kDriverUpgradePending,
+                        .severity = Severity::kInfo,
+                        .cause = "the driver pod is replaced as soon as the GPUs have no users",
+                        .evidence = {JoinSome(*facts.users, 5)},
+                        .fix = "cordon the node, and let those finish or stop them"});
+  }
+  return findings;
+}
+
+// For a node whose driver is a pod's to bring. Nothing once that has, or where it is not.
+std::optional<Verdict> AwaitPod(const Facts& facts, const api::GpuNodeSpec& spec) {
+  if (facts.source != DriverSource::kPod && !(facts.source == DriverSource::kNone && spec.driver.manage))
+    return std::nullopt;
+  const Phase phase = facts.pod ? facts.pod->phase : Phase::kStopped;
+  if (phase == Phase::kReady && facts.module.IsLoaded()) return std::nullopt;
+  Verdict verdict{.ready = false, .findings = PodFindings(facts, spec)};
+  if (phase == Phase::kStopped && !spec.driver.manage) {
+    verdict.findings.push_back(
+        {.reason = reason::kDriverNotInstalled,
+         .cause = "the driver pod is gone, and has left its module loaded for those who use it",
+         .fix = "turn the driver pod on again, or reboot the node and install a driver on the host"});
+  } else if (std::ranges::count(verdict.findings, Severity::kWarning, &Finding::severity) ==
+             std::ssize(verdict.findings)) {
+    verdict.findings.push_back({.reason = reason::kDriverInstalling,
+                                .severity = Severity::kInfo,
+                                .cause = phase == Phase::kStopped
+                                             ? "waiting for the driver pod to start"
+                                             : Format("the driver pod is {}", Lower(NameOf(phase)))});
+  }
+  std::ranges::stable_sort(verdict.findings, {}, [](const Finding& each) {
+    return std::pair(each.severity == Severity::kWarning, each.severity);
+  });
+  return verdict;
 }
 
 std::optional<Finding> Blocker(const Facts& facts, const api::GpuNodeSpec& spec) {
@@ -111,11 +158,21 @@ std::optional<Finding> NotInitialized(const Facts& facts) {
 }  // namespace
 
 Verdict JudgeDriver(const Facts& facts, const api::GpuNodeSpec& spec) {
+  if (std::optional<Verdict> waiting = AwaitPod(facts, spec)) return *waiting;
   if (std::optional<Finding> blocker = Blocker(facts, spec)) return Verdict::Blocked(std::move(*blocker));
   const size_t open = std::ranges::count(facts.inventory.devices, "", &gpu::Device::error);
   Verdict verdict{.ready = open > 0,
                   .message = Format("driver {} answers for {}", facts.inventory.driver_version, Count(open, "GPU"))};
   if (std::optional<Finding> finding = NotInitialized(facts)) verdict.findings.push_back(std::move(*finding));
+  for (Finding& finding : PodFindings(facts, spec)) {
+    finding.severity = std::max(finding.severity, Severity::kWarning);  // The GPUs work.
+    verdict.findings.push_back(std::move(finding));
+  }
+  if (facts.source == DriverSource::kPod && !facts.host_traces.empty()) {
+    Finding& conflict = verdict.findings.emplace_back(signature::HostDriverConflicts({}));
+    conflict.severity = Severity::kWarning;
+    conflict.evidence = facts.host_traces;
+  }
   return verdict;
 }
 

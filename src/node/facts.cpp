@@ -2,20 +2,29 @@
 
 #include <thread>
 
+#include "driver/users.h"
+#include "host/unix_socket.h"
 #include "kubelet/pod_resources.h"
+#include "node/driver_source.h"
 #include "node/verdicts.h"
 
 namespace greenlight::node {
 
 Facts ObserveHost(const host::Host& host, const api::GpuNodeSpec& spec) {
-  Facts facts{
-      .identity = host::ReadIdentity(host), .pci = gpu::ReadNvidiaFunctions(host), .module = driver::ReadModule(host)};
-  facts.install = driver::FindInstall(host, {spec.driver_install_dir, facts.module.version, facts.identity.kernel});
+  Facts facts{.identity = host::ReadIdentity(host), .pci = gpu::ReadNvidiaFunctions(host)};
   facts.runtime = runtime::Observe(host, spec.runtime);
+  const std::string registry = JoinPath(Localize(spec, facts).kubelet_root_dir, "plugins_registry");
+  for (const std::string& socket : host.Glob(registry + "/gpu.nvidia.com*.sock")) {
+    if (host::ListenerOf(host, socket)) facts.dra_socket = socket;
+  }
+  ObserveDriver(host, spec, facts);
+  if (spec.driver.replacing) facts.users = driver::FindUsers(host);
   return facts;
 }
 
 api::GpuNodeSpec Localize(api::GpuNodeSpec spec, const Facts& facts) {
+  // The kubelet does not tell us which GPUs its claims hold, so none may be checked.
+  if (!facts.dra_socket.empty()) spec.device_plugin = spec.validate = false;
   spec.runtime.install_dir = facts.runtime.install_dir;
   if (!facts.runtime.kubelet_root.empty()) spec.kubelet_root_dir = facts.runtime.kubelet_root;
   return spec;

@@ -1,16 +1,15 @@
 #pragma once
 
 #include "driver/capabilities.h"
+#include "driver/fabric_manager.h"
 #include "driver/install.h"
 #include "driver/module.h"
+#include "driver/pod_report.h"
 #include "gpu/pci.h"
 #include "host/identity.h"
 #include "runtime/plan.h"
 
 namespace greenlight::node {
-
-// The node's last spec, among the host's records.
-inline constexpr char kSpecRecord[] = "spec.json";
 
 struct CudaVerdict {
   enum class Outcome : std::uint8_t { kPassed, kInUse, kFailed };
@@ -25,6 +24,12 @@ struct Facts {
   Result<std::vector<gpu::PciFunction>> pci;
   driver::Module module;
   std::optional<driver::Install> install;
+  api::DriverSource source = api::DriverSource::kHost;
+  Strings host_traces;
+  std::optional<driver::PodReport> pod;
+  std::optional<Strings> users;  // Read only while the driver pod is to be replaced.
+  driver::FabricManager fabric_manager;
+  std::string dra_socket;  // Of a DRA driver that hands out this node's GPUs.
   gpu::Inventory inventory;
   runtime::Observation runtime;
   runtime::Plan plan;
@@ -36,6 +41,7 @@ struct Facts {
 
   Result<> module_load;
   Result<> device_nodes;
+  Result<> fabric_start;
 
   Result<> plugin;
   std::vector<Error> failed_extras;  // Worth a warning, but GPUs work without.
@@ -48,7 +54,7 @@ struct Facts {
 // What looking tells: identity, PCI, the module, the driver's files and the container runtime.
 Facts ObserveHost(const host::Host& host, const api::GpuNodeSpec& spec);
 
-// The spec with the folders that this node really has.
+// The spec with the folders that this node really has, and without what a DRA driver does there.
 api::GpuNodeSpec Localize(api::GpuNodeSpec spec, const Facts& facts);
 
 // Sets `plan` and `survived_restart`. One who will act on the plan passes `live`.

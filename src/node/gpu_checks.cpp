@@ -3,6 +3,7 @@
 #include "base/json_fields.h"
 #include "base/log.h"
 #include "host/records.h"
+#include "host/systemd.h"
 #include "node/verdicts.h"
 
 namespace greenlight::node {
@@ -16,6 +17,7 @@ using Outcome = CudaVerdict::Outcome;
 
 std::string SetupOf(const Facts& facts, const driver::Install& install) {
   Strings parts = {facts.identity.boot_id, facts.module.version, install.root, install.version};
+  if (facts.fabric_manager.running) parts.emplace_back("fabric manager");
   for (const driver::Library& library : install.libraries) parts.push_back(library.on_host);
   for (const gpu::PciFunction& function : facts.Functions()) {
     if (function.IsGpu()) parts.push_back(Format("{} {} {}", function.address, function.driver, function.answers));
@@ -68,6 +70,24 @@ void GpuChecks::LoadModules(Facts& facts) {
     facts.module_load =
         load_result_ ? Fail(ErrorKind::kOther, "/proc/devices lacks nvidia-uvm after modprobe") : load_result_;
   }
+}
+
+void GpuChecks::ReadFabricManager(Facts& facts) {
+  facts.fabric_manager = fabric_manager_.Read(host_, gpu::CountSwitches(facts.Functions()) > 0);
+}
+
+void GpuChecks::StartFabricManager(Facts& facts) {
+  if (!ShouldStartFabricManager(facts)) {
+    if (Steady::now() > fabric_retry_.due + kReloadDelay) fabric_retry_ = {};
+    return;
+  }
+  if (fabric_retry_.IsDue()) {
+    LogInfo("starting {}", driver::kFabricManagerService);
+    const Result<std::string> started = host::Systemctl(host_, {"--no-block", "start"}, driver::kFabricManagerService);
+    fabric_result_ = started ? Result<>() : Fail(started.error());
+    fabric_retry_.Postpone();
+  }
+  facts.fabric_start = fabric_result_;
 }
 
 void GpuChecks::ReadInventory(Facts& facts) {

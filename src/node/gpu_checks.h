@@ -13,6 +13,10 @@ class GpuChecks {
 
   // Sets module_load, and updates `module`.
   void LoadModules(Facts& facts);
+  // Sets `fabric_manager`.
+  void ReadFabricManager(Facts& facts);
+  // Starts the host's, if it is installed and stopped. Sets `fabric_start`.
+  void StartFabricManager(Facts& facts);
   // Sets `inventory`.
   void ReadInventory(Facts& facts);
   // Sets `cuda`. A pass is kept on the host, so that a restarted agent does not repeat it.
@@ -33,6 +37,10 @@ class GpuChecks {
 
   Retry load_retry_;
   Result<> load_result_;
+
+  driver::FabricManagerReader fabric_manager_;
+  Retry fabric_retry_;
+  Result<> fabric_result_;
 
   std::string setup_;  // What the rest was found for.
   std::optional<gpu::Helper> helper_;

@@ -47,11 +47,14 @@ Result<Inspection> Inspect(const host::Host& host, bool validate) {
   if (const Result<Strings> top = host.List("/"); !top) return Fail(top.error().While(Format("under {}", host.root())));
   api::GpuNodeSpec spec;
   // What the cluster has told this node's agent, if it has one.
-  spec.runtime = api::ReadSpec(host::ReadRecord(host, kSpecRecord).value_or(Json())).runtime;
+  const api::GpuNodeSpec saved = api::ReadSpec(host::ReadRecord(host, host::kSpecRecord).value_or(Json()));
+  spec.runtime = saved.runtime;
+  spec.driver = saved.driver;
   Facts facts = ObserveHost(host, spec);
   spec = Localize(spec, facts);
   if (!facts.pci) return Fail(facts.pci.error());
-  TRY(AskDriver(host, spec, validate, facts));
+  facts.fabric_manager = driver::FabricManagerReader().Read(host, gpu::CountSwitches(facts.Functions()) > 0);
+  TRY(AskDriver(host, spec, validate && spec.validate, facts));
 
   if (FailedWith(facts.runtime.files, ErrorKind::kDenied)) return Fail(facts.runtime.files.error());
   PlanRuntime(host, spec, /*live=*/false, facts);

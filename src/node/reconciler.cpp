@@ -67,7 +67,10 @@ api::GpuNodeStatus Reconciler::Pass(const api::GpuNodeSpec& given) {
   WatchFolders(facts, spec);
   PrepareDriver(facts, spec);
   const bool driver_ready = JudgeHardware(facts).ready && JudgeDriver(facts, spec).ready;
-  if (driver_ready) checks_.CheckCuda(facts, spec);
+  if (driver_ready) {
+    checks_.CheckCuda(facts, spec);
+    checks_.StartFabricManager(facts);
+  }
   PrepareRuntime(facts, spec, driver_ready);
   Advertise(facts, spec, driver_ready);
   NoteExtra(WriteValidations(host_, facts, Assess(facts, spec, started_).conditions), facts);
@@ -90,13 +93,17 @@ void Reconciler::WatchFolders(const Facts& facts, const api::GpuNodeSpec& spec) 
   }
   watcher_.Watch(transaction::JournalFolder(), "");
   watcher_.Watch(DirName(spec.driver_install_dir), BaseName(spec.driver_install_dir));
-  for (const char* folder : {cdi::kDefaultFolder, "/run/nvidia-persistenced", "/run/nvidia-fabricmanager"}) {
+  if (facts.source == api::DriverSource::kNone && spec.driver.manage)
+    std::ignore = host_.MakeFolder(driver::kReportFolder);
+  for (const char* folder :
+       {cdi::kDefaultFolder, driver::kReportFolder, "/run/nvidia-persistenced", "/run/nvidia-fabricmanager"}) {
     watcher_.Watch(folder, "");
   }
 }
 
 void Reconciler::PrepareDriver(Facts& facts, const api::GpuNodeSpec& spec) {
   checks_.LoadModules(facts);
+  checks_.ReadFabricManager(facts);
   if (!facts.install) return checks_.ReadInventory(facts);
   const std::string dev_root = facts.install->dev_root;
   facts.device_nodes = driver::CreateNodes(host_, dev_root, facts.module);

@@ -22,6 +22,28 @@ std::vector<api::Gpu> ListGpus(const Facts& facts) {
   return gpus;
 }
 
+api::HostStatus DescribeHost(const Facts& facts) {
+  const StringMap& release = facts.identity.os_release;
+  return {
+      .os = Printable(Lookup(release, "ID")),
+      .os_version = Printable(Lookup(release, "VERSION_ID")),
+      .rhcos_version = Printable(Lookup(release, "OSTREE_VERSION")),
+      .kernel = facts.identity.kernel,
+      .device_ids = gpu::DeviceIds(facts.Functions()),
+      .virtual_gpu = std::ranges::any_of(facts.Functions(), [](const auto& each) { return each.vgpu.has_value(); }),
+  };
+}
+
+api::DriverStatus DescribeDriver(const Facts& facts) {
+  return {
+      .version = facts.module.IsLoaded() ? facts.module.version : facts.inventory.driver_version,
+      .root = facts.install ? facts.install->root : "",
+      .source = facts.source,
+      .phase = std::string(facts.source == api::DriverSource::kPod && facts.pod ? NameOf(facts.pod->phase) : ""),
+      .idle = facts.users && facts.users->empty(),
+  };
+}
+
 api::RuntimeStatus DescribeRuntime(const Facts& facts, const api::GpuNodeSpec& spec) {
   const runtime::Observation& seen = facts.runtime;
   return {
@@ -72,8 +94,8 @@ api::GpuNodeStatus Describe(const Facts& facts, const api::GpuNodeSpec& spec, st
   api::GpuNodeStatus status{
       .boot_id = facts.identity.boot_id,
       .gpus = ListGpus(facts),
-      .driver = {facts.module.IsLoaded() ? facts.module.version : facts.inventory.driver_version,
-                 facts.install ? facts.install->root : ""},
+      .host = DescribeHost(facts),
+      .driver = DescribeDriver(facts),
       .runtime = DescribeRuntime(facts, spec),
   };
   status.gpu_count = static_cast<int>(status.gpus.size());

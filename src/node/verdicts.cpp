@@ -3,9 +3,6 @@
 namespace greenlight::node {
 namespace {
 
-// The error is CUDA's way to say that the NVLink fabric has not been set up.
-bool WaitsForFabric(const CudaVerdict& verdict) { return verdict.error.contains("CUDA_ERROR_SYSTEM_NOT_READY"); }
-
 CudaVerdict VerdictOf(const Facts& facts, const gpu::Device& device) {
   const auto found = facts.cuda.find(device.uuid);
   return found == facts.cuda.end() ? CudaVerdict() : found->second;
@@ -104,28 +101,6 @@ Verdict JudgeHardware(const Facts& facts) {
   return verdict;
 }
 
-Verdict JudgeFabric(const Facts& facts) {
-  const size_t switches = std::ranges::count_if(facts.Functions(), &gpu::PciFunction::IsNvSwitch);
-  Strings evidence;
-  for (const gpu::Device& device : WholeGpus(facts)) {
-    if (const CudaVerdict verdict = VerdictOf(facts, device); WaitsForFabric(verdict)) {
-      evidence = {verdict.error};
-    } else if (device.fabric_pending && switches > 0 && !facts.cuda.contains(device.uuid)) {
-      evidence = {"NVML reports the fabric's state as in progress"};
-    }
-  }
-  if (evidence.empty())
-    return {.message = switches == 0 ? "there is no NVSwitch" : "the NVSwitch fabric holds nothing up"};
-  return Verdict::Blocked({
-      .reason = reason::kFabricManagerNotRunning,
-      .cause = "CUDA cannot run until Fabric Manager has set up the NVSwitch fabric",
-      .evidence = evidence,
-      .fix = Format("install Fabric Manager {}, exactly the driver's version, and run: systemctl enable --now "
-                    "nvidia-fabricmanager",
-                    facts.inventory.driver_version),
-  });
-}
-
 Verdict JudgeRuntime(const Facts& facts) {
   const std::map<api::Injection, std::string> ways = {
       {api::Injection::kNone, ""},
@@ -187,6 +162,14 @@ Verdict JudgeCuda(const Facts& facts) {
 }
 
 Verdict JudgeAdvertised(const Facts& facts, const api::GpuNodeSpec& spec) {
+  if (!facts.dra_socket.empty()) {
+    return {.message = "a DRA driver hands out the GPUs",
+            .findings = {{.reason = reason::kGpuUsedElsewhere,
+                          .severity = Severity::kInfo,
+                          .cause = "a DRA driver hands out this node's GPUs, so they are not offered as nvidia.com/gpu",
+                          .evidence = {facts.dra_socket},
+                          .fix = "none if that is intended"}}};
+  }
   if (!spec.device_plugin) return {.message = "the device plugin is switched off on this node"};
   if (!facts.plugin) return Verdict::Blocked(PluginFinding(facts.plugin.error()));
   return {.message = Format("the kubelet has {}", Count(CountHealthy(facts), "healthy GPU"))};

@@ -22,6 +22,8 @@ Verdict JudgeCuda(const Facts& facts);
 Verdict JudgeAdvertised(const Facts& facts, const api::GpuNodeSpec& spec);
 Verdict JudgeWorkload(const api::Proof& proof, const std::string& proof_key);
 
+bool ShouldStartFabricManager(const Facts& facts);
+
 Finding HostChangeFailed(const Error& error, Severity severity);
 
 // The GPUs that NVML can open and that are not split by MIG.

@@ -5,6 +5,7 @@
 
 #include "base/process.h"
 #include "host/processes.h"
+#include "host/systemd.h"
 #include "host/unix_socket.h"
 
 namespace greenlight::transaction {
@@ -21,9 +22,7 @@ pid_t HostDaemon::FindProcess() const {
 }
 
 Result<std::string> HostDaemon::Systemctl(Strings arguments) const {
-  arguments.insert(arguments.begin(), host_.IsFile("/usr/bin/systemctl") ? "/usr/bin/systemctl" : "/bin/systemctl");
-  arguments.insert(arguments.end(), {"--", restart_.service});
-  return OutputOf({.arguments = arguments, .root = host_.root()});
+  return host::Systemctl(host_, std::move(arguments), restart_.service);
 }
 
 Result<> HostDaemon::CheckRestart() {

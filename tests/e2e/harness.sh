@@ -55,6 +55,13 @@ has() {
   [[ $actual =~ $1 ]] || { echo "expected /$1/, got '$actual' from: ${*:2}" >&2 && false; }
 }
 
+# lacks PATTERN COMMAND...: COMMAND succeeds, and what it prints does not match.
+lacks() {
+  local actual
+  actual=$("${@:2}") || return
+  [[ ! $actual =~ $1 ]] || { echo "expected no /$1/, got '$actual' from: ${*:2}" >&2 && false; }
+}
+
 # exits STATUS COMMAND...
 exits() {
   local status=0

@@ -31,8 +31,9 @@ class HostProgram : public testing::Test {
 };
 
 TEST_F(HostProgram, IsStaticUnderEveryName) {
-  const Strings programs = host_.Glob(JoinPath(kToolkit, "nvidia-*"));
+  Strings programs = host_.Glob(JoinPath(kToolkit, "nvidia-*"));
   EXPECT_EQ(programs.size(), 5U);
+  host_.Put(programs.emplace_back("/greenlight-driver"), Must(ReadFile(InBuild("bin/greenlight-driver"))), 0755);
   for (const std::string& path : programs) {
     const std::string bytes = host_.Get(path);
     Elf64_Ehdr header{};
@@ -44,7 +45,7 @@ TEST_F(HostProgram, IsStaticUnderEveryName) {
     }
     // In a root with no libc at all.
     EXPECT_THAT(ErrorOf(OutputOf({.arguments = {path}, .root = host_.root()})),
-                testing::ContainsRegex("Greenlight's|no OCI runtime"));
+                testing::ContainsRegex("Greenlight's|no OCI runtime|runs in the driver pod"));
   }
 }
 

@@ -34,6 +34,16 @@ spec:
                 migStrategy: {type: string}
                 driverInstallDir: {type: string, description: "Where to look for a driver besides the host's root."}
                 kubeletRootDir: {type: string}
+                driver:
+                  type: object
+                  properties:
+                    manage: {type: boolean, description: "Give the node a driver pod if it has no driver."}
+                    retry: {type: string, description: "A new value has a failed build tried again."}
+                    replacing: {type: boolean, description: "The driver pod is replaced once the GPUs have no users."}
+                    findings:
+                      description: What the operator sees of the driver pod, in the form of status.findings.
+                      type: array
+                      items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 runtime:
                   type: object
                   properties:
@@ -87,11 +97,27 @@ spec:
                       uuid: {type: string}
                       name: {type: string}
                       memoryMiB: {type: integer, format: int64}
+                host:
+                  description: What a driver is chosen by.
+                  type: object
+                  properties:
+                    os: {type: string}
+                    osVersion: {type: string}
+                    rhcosVersion: {type: string}
+                    kernel: {type: string}
+                    deviceIDs: {type: array, items: {type: string}}
+                    virtualGpu: {type: boolean}
                 driver:
                   type: object
                   properties:
                     version: {type: string, description: "Of the loaded kernel module."}
                     root: {type: string, description: "The host folder that its files are under."}
+                    source:
+                      description: Whose it is. `host` may be broken; `other` is another installer's pod.
+                      type: string
+                      enum: [unknown, none, host, pod, other]
+                    phase: {type: string, description: "Of the driver pod."}
+                    idle: {type: boolean, description: "The GPUs have no users. Set only while the spec says `replacing`."}
                 runtime:
                   type: object
                   properties:

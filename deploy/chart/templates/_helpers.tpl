@@ -67,6 +67,9 @@ The spec gets only the fields of policy-fields.yaml, so that it stays valid unde
 
 {{- $driver := $values.driver | default dict -}}
 {{- if ($driver.nvidiaDriverCRD).enabled }}{{ $_ := set $driver "useNvidiaDriverCRD" true }}{{ end -}}
+{{- include "greenlight.ignore" (dict "out" $out "path" "driver.nvidiaDriverCRD" "value" (omit ($driver.nvidiaDriverCRD | default dict) "enabled" "deployDefaultCR" "driverType")) -}}
+{{- /* NVIDIA's chart renders this only if true, so the false in its values files has never turned it off. */ -}}
+{{- if not ($values.operator).use_ocp_driver_toolkit }}{{ $_ := unset ($values.operator | default dict) "use_ocp_driver_toolkit" }}{{ end -}}
 {{- with ($driver.upgradePolicy).gpuPodDeletion }}{{ $_ := set $driver.upgradePolicy "podDeletion" . }}{{ end -}}
 {{- range $path := $fields.chartOnly -}}
   {{- $keys := splitList "." $path -}}

@@ -13,10 +13,12 @@ metadata:
 rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [clusterpolicies.nvidia.com, gpunodes.greenlight.gpu]
+    resourceNames: [clusterpolicies.nvidia.com, nvidiadrivers.nvidia.com, gpunodes.greenlight.gpu]
     verbs: [create, patch]
-  - {apiGroups: [nvidia.com], resources: [clusterpolicies], verbs: [list, watch]}
-  - {apiGroups: [nvidia.com], resources: [clusterpolicies/status], verbs: [patch]}
+  - {apiGroups: [nvidia.com], resources: [clusterpolicies, nvidiadrivers], verbs: [list, watch]}
+  - {apiGroups: [nvidia.com], resources: [clusterpolicies/status, nvidiadrivers/status], verbs: [patch]}
+  - {apiGroups: [config.openshift.io], resources: [clusterversions, proxies], resourceNames: [version, cluster], verbs: [get]}
+  - {apiGroups: [image.openshift.io], resources: [imagestreams], resourceNames: [driver-toolkit], verbs: [get]}
   - {apiGroups: [greenlight.gpu], resources: [gpunodes], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch, patch]}
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
@@ -43,10 +45,7 @@ rules:
     resources: [configmaps]
     resourceNames: [greenlight-nodes-without-gpus]
     verbs: [get, create, patch, delete] # Setting an owner takes the right to delete.
-  - apiGroups: [apps]
-    resources: [daemonsets]
-    resourceNames: [greenlight-agent]
-    verbs: [list, watch, create, patch, update, delete]
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch, create, patch, update, delete]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [53822513.nvidia.com], verbs: [get, update]}
 {{- range $kind := list "ClusterRole" "Role" }}

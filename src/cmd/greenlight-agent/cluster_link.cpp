@@ -3,10 +3,9 @@
 #include "api/names.h"
 #include "base/log.h"
 #include "host/records.h"
-#include "node/facts.h"
 
 namespace greenlight {
-using node::kSpecRecord;
+using host::kSpecRecord;
 
 ClusterLink::ClusterLink(kube::Client& client, host::Host host, std::string node, std::function<void()> on_new_spec)
     : client_(client),

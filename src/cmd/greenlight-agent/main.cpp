@@ -1,12 +1,11 @@
 // One privileged pod on each GPU node. As `greenlight-agent scout`, the unprivileged look at a node's hardware.
-#include <fcntl.h>
-
 #include "base/flags.h"
 #include "base/json_fields.h"
 #include "base/log.h"
 #include "cmd/greenlight-agent/cluster_link.h"
 #include "gpu/labels.h"
 #include "node/reconciler.h"
+#include "node/smi.h"
 
 namespace greenlight {
 namespace {
@@ -20,10 +19,7 @@ Result<> Scout(const host::Host& host, const std::string& answer_file) {
   identity.kernel =
       host::ReadIdentity(host::Host("/")).kernel;  // The pod has no view of the host's /proc, nor needs it.
   const std::string answer = Serialize(ToJson(gpu::DiscoveryLabels(TRY(gpu::ReadNvidiaFunctions(host)), identity)));
-  // The termination log is a mount point, so it is written in place.
-  const Fd file(open(answer_file.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
-  if (!file) return FailErrno("write", answer_file);
-  return WriteAll(file.get(), answer);
+  return OverwriteFile(answer_file, answer);
 }
 
 void LogChanges(const api::GpuNodeStatus& before, const api::GpuNodeStatus& now) {
@@ -58,7 +54,9 @@ Result<> Serve(const host::Host& host, const std::string& node) {
       link.Report(status);
       Sleep(100ms, stop);  // Events come in bursts, some of them from our own changes.
     }
-    const auto is_awaited = [](const Finding& finding) { return finding.severity != Severity::kWarning; };
+    const auto is_awaited = [](const Finding& finding) {
+      return finding.severity != Severity::kWarning && finding.reason != reason::kGpuUsedElsewhere;
+    };
     watcher.Wait(std::ranges::any_of(last.findings, is_awaited) ? kWaitingPoll : kSettledPoll);
   }
   LogInfo("stopping; the host and its pods stay as they are");
@@ -66,11 +64,15 @@ Result<> Serve(const host::Host& host, const std::string& node) {
 }
 
 Result<> Main(const Strings& arguments) {
+  if (!arguments.empty() && arguments[0] == "smi") {
+    return node::BecomeSmi(host::Host("/host"), {arguments.begin() + 1, arguments.end()});
+  }
   const Flags flags = TRY(ParseFlags(arguments, {"host-root", "node", "answer-file"}));
   const host::Host host(flags.Get("host-root", "/host"));
   if (flags.words == Strings{"scout"}) return Scout(host, flags.Get("answer-file", "/dev/termination-log"));
   if (flags.words.empty()) return Serve(host, flags.Get("node"));
-  return Fail(ErrorKind::kInvalid, "usage: greenlight-agent [--host-root FOLDER] --node NAME | scout");
+  return Fail(ErrorKind::kInvalid,
+              "usage: greenlight-agent [--host-root FOLDER] --node NAME | scout | smi [ARGUMENT...]");
 }
 
 }  // namespace

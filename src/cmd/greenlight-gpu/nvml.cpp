@@ -22,6 +22,7 @@ void ReadFabric(const Library& nvml, nvmlDevice_t handle, gpu::Device& device) {
   if (NVML(nvmlDeviceGetGpuFabricInfo, handle, &fabric) != NVML_SUCCESS) return;
   device.fabric_pending = fabric.state == NVML_GPU_FABRIC_STATE_IN_PROGRESS;
   if (fabric.state != NVML_GPU_FABRIC_STATE_COMPLETED || fabric.status != NVML_SUCCESS) return;
+  device.fabric_up = true;
   std::string cluster;
   for (size_t i = 0; i < sizeof fabric.clusterUuid; ++i) {
     cluster += Format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", fabric.clusterUuid[i]);

@@ -7,6 +7,7 @@
 #include "base/json_fields.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "cmd/greenlight/node_pod.h"
 #include "kube/client.h"
 #include "report/fleet_report.h"
 #include "report/host_report.h"
@@ -32,6 +33,15 @@ Result<bool> RunStatus(const Options& options) {
   const report::FleetReport fleet = report::BuildFleetReport(policies, gpu_nodes, nodes);
   Print(options.output == "json" ? Pretty(ToJson(fleet)) : report::Render(fleet, TerminalStyle()));
   return fleet.IsWell();
+}
+
+Result<bool> RunSmi(const Options& options) {
+  const std::stop_token stop = StopOnSignals().get_token();
+  kube::Client client(TRY(kube::LoadConfig({options.kubeconfig, options.context})), "greenlight");
+  Strings command = {"greenlight-agent", "smi"};
+  command.insert(command.end(), options.arguments.begin(), options.arguments.end());
+  const auto show = [](std::string_view output) { std::ignore = WriteAll(STDOUT_FILENO, output); };
+  return TRY(RunOnNode(client, options.node, command, show, stop)) == 0;
 }
 
 Result<bool> RunInspect(const Options& options) {

@@ -26,14 +26,24 @@ int Main(int argc, char** argv) {
   CLI::App* inspect = app.add_subcommand("inspect", "One host, with no cluster: what is there, and what would change");
   inspect->add_option("--host-root", options.host_root, "Where the host's files are mounted or copied");
   inspect->add_flag("--validate", options.validate, "Also run a CUDA vector addition on each GPU that no pod holds");
+  CLI::App* smi = app.add_subcommand("smi", "Runs nvidia-smi on a GPU node. Its own arguments follow --");
+  smi->add_option("node", options.node, "The node's name")->required();
+  // CLI11 would take what follows for ours.
+  char** const rest = std::find(argv, argv + argc, std::string_view("--"));
+  if (rest != argv + argc && std::find(argv, rest, std::string_view("smi")) != rest) {
+    options.arguments.assign(rest + 1, argv + argc);
+    argc = static_cast<int>(rest - argv);
+  }
   try {
     app.require_subcommand(0, 1)->parse(argc, argv);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, status or inspect,");
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, such as status or inspect,");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kAllWell : kCouldNotLook;
   }
 
-  const Result<bool> well = status->parsed() ? RunStatus(options) : RunInspect(options);
+  const std::map<const CLI::App*, Result<bool> (*)(const Options&)> commands = {
+      {status, RunStatus}, {inspect, RunInspect}, {smi, RunSmi}};
+  const Result<bool> well = commands.at(app.get_subcommands().front())(options);
   if (!well) {
     PrintError(well.error().message);
     return kCouldNotLook;

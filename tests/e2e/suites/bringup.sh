@@ -104,13 +104,13 @@ nothing_of_ours_stays_on_the_node_without_gpus() {
 }
 
 a_node_without_a_driver_says_so() {
-  eventually has '^False DriverNotInstalled: .* Fix: install the driver' gpu_ready $NO_DRIVER
+  eventually has '^False DriverImageNotFound: .*no driver image for debian12. Fix: install the driver on the host \(apt' gpu_ready $NO_DRIVER
   is 'False Waiting: waits for DriverReady' condition gpunode/$NO_DRIVER RuntimeReady
-  eventually has "^True OperandNotReady: DriverNotInstalled on $NO_DRIVER: " condition clusterpolicy/cluster-policy Error
+  eventually has "^True OperandNotReady: DriverImageNotFound on $NO_DRIVER: " condition clusterpolicy/cluster-policy Error
   is notReady policy_state
   exits 1 control greenlight status
-  has "$NO_DRIVER +DriverNotInstalled \(error\)" control greenlight status
-  has 'no NVIDIA driver' events DriverNotInstalled
+  has "$NO_DRIVER +DriverImageNotFound \(error\)" control greenlight status
+  has 'no NVIDIA driver' events DriverImageNotFound
   is greenlight.gpu/not-ready taints $NO_DRIVER
   is 0 field "pod/$(agent_on $NO_DRIVER)" '.status.containerStatuses[0].restartCount' -n "$NAMESPACE"
 }
@@ -243,7 +243,10 @@ after_a_reboot_a_bare_gpu_pod_is_reported_and_the_node_is_proved_again() {
 }
 
 containers_without_gpus_pass_through_when_the_driver_is_gone() {
+  is pre-installed label $NO_DRIVER nvidia.com/gpu.deploy.driver
   on $NO_DRIVER greenlight-sim remove-driver
+  eventually is true label $NO_DRIVER nvidia.com/gpu.deploy.driver
+  patch_policy '{"driver": {"enabled": false}}'
   eventually has '^False DriverNotInstalled' gpu_ready $NO_DRIVER
   eventually is 0 allocatable $NO_DRIVER
   is '' on $NO_DRIVER ls /run/nvidia/validations

@@ -191,8 +191,8 @@ only_the_oldest_policy_counts() {
 
 values_that_we_do_not_act_on_are_named() {
   install -f "$REPO/tests/e2e/old-values.yaml"
-  eventually has 'driver.version' ignored
-  for name in 'devicePlugin.env\[DEVICE_LIST_STRATEGY\]' operator.defaultRuntime operator.version nfd.enabled \
+  eventually has 'operator.version' ignored
+  for name in 'devicePlugin.env\[DEVICE_LIST_STRATEGY\]' operator.defaultRuntime nfd.enabled \
     toolkit.securityContext.privileged greenlight.imagee driver.upgradePolicy.podDeletion.force cdi.enabled; do
     has "$name" ignored
   done
@@ -239,7 +239,16 @@ upstreams_values_are_accepted() {
   kubectl delete clusterpolicies --all
   install -f "$1"
   is_accepted cluster-policy
-  has 'driver.version' ignored
+  has 'driver.manager.version' ignored
+}
+
+upstreams_pool_is_accepted() {
+  install --set driver.nvidiaDriverCRD.enabled=true
+  kubectl create -f "$1"
+  eventually has 'DriverNotReady: Agent' condition nvidiadriver/nvidiadriver-sample Error
+  eventually is nvidiadriver-sample label gpu nvidia.com/gpu-operator.driver.owner
+  kubectl delete -f "$1"
+  eventually is default label gpu nvidia.com/gpu-operator.driver.owner
 }
 
 upstreams_sample_is_accepted() {
@@ -250,9 +259,9 @@ upstreams_sample_is_accepted() {
 
 our_policy_is_valid_under_upstreams_crd() {
   pkill -TERM -f "^greenlight-operator .*$LAB_STATE/"
-  kubectl delete crd clusterpolicies.nvidia.com
-  kubectl create -f "$CONTRACT/crd/nvidia.com_clusterpolicies.yaml"
-  eventually install --dry-run=client
+  kubectl delete crd {clusterpolicies,nvidiadrivers}.nvidia.com
+  kubectl create -f "$CONTRACT/crd/nvidia.com_clusterpolicies.yaml" -f "$CONTRACT/crd/nvidia.com_nvidiadrivers.yaml"
+  eventually install --set driver.nvidiaDriverCRD.enabled=true -f "$CONTRACT/values/values-v26.7.0.yaml"
   for values in "$CONTRACT"/values/*.yaml "$REPO/tests/e2e/old-values.yaml"; do install -f "$values"; done
 }
 
@@ -283,6 +292,7 @@ check the_operator_has_no_rights_that_it_does_not_need
 check a_standby_takes_over_as_soon_as_the_leader_is_terminated
 if [[ -d $CONTRACT ]]; then
   for file in "$CONTRACT"/values/*.yaml; do check upstreams_values_are_accepted "$file"; done
+  for file in "$CONTRACT"/samples/*nvidiadriver.yaml; do check upstreams_pool_is_accepted "$file"; done
   for file in "$CONTRACT"/samples/*{clusterpolicy.yaml,alm-examples.json}; do check upstreams_sample_is_accepted "$file"; done
   check our_policy_is_valid_under_upstreams_crd
 else

@@ -1,0 +1,37 @@
+{{- if or (.Values.platform).openshift (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
+{{- $account := printf "system:serviceaccount:%s:" .Release.Namespace }}
+{{- range $name := list "nvidia-driver" "greenlight-agent" "greenlight-probe" }}
+{{- $privileged := ne $name "greenlight-probe" }}
+---
+apiVersion: security.openshift.io/v1
+kind: SecurityContextConstraints
+metadata:
+  name: {{ $name }}
+  labels: {{- include "greenlight.labels" $ | nindent 4 }}
+users: [{{ print $account $name | quote }}]
+allowPrivilegedContainer: {{ $privileged }}
+allowPrivilegeEscalation: {{ $privileged }}
+allowHostPID: {{ $privileged }}
+allowHostNetwork: {{ eq $name "nvidia-driver" }} # for driver.hostNetwork
+allowHostPorts: false
+allowHostIPC: false
+allowHostDirVolumePlugin: true
+readOnlyRootFilesystem: {{ ne $name "nvidia-driver" }}
+runAsUser: {type: {{ ternary "RunAsAny" "MustRunAsNonRoot" $privileged }}}
+seLinuxContext: {type: {{ ternary "RunAsAny" "MustRunAs" $privileged }}}
+fsGroup: {type: RunAsAny}
+supplementalGroups: {type: RunAsAny}
+seccompProfiles: [{{ ternary "*" "runtime/default" $privileged | quote }}]
+volumes: [configMap, downwardAPI, emptyDir, hostPath, projected, secret]
+{{- end }}
+---
+# OpenShift fills it with the CAs that the cluster trusts, its proxy's among them.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gpu-operator-trusted-ca
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "greenlight.labels" . | nindent 4 }}
+    config.openshift.io/inject-trusted-cabundle: "true"
+{{- end }}

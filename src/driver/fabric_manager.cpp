@@ -1,0 +1,37 @@
+#include "driver/fabric_manager.h"
+
+#include "base/process.h"
+#include "host/processes.h"
+
+namespace greenlight::driver {
+namespace {
+
+// "Fabric Manager version is : 535.161.08"
+std::string AskVersion(const host::Host& host, const std::string& path) {
+  const Result<Exit> exit = Run({.arguments = {path, "--version"}, .root = host.root(), .deadline = 5s});
+  for (const std::string& word : Split(exit ? exit->out : "", " \n")) {
+    if (word.contains('.') && word.find_first_not_of("0123456789.") == std::string::npos) return word;
+  }
+  return "";
+}
+
+}  // namespace
+
+FabricManager FabricManagerReader::Read(const host::Host& host, bool has_switches) {
+  FabricManager manager;
+  for (const char* path : {"/usr/bin/nv-fabricmanager", "/usr/local/bin/nv-fabricmanager"}) {
+    const auto status = host.Stat(path);
+    if (!status) continue;
+    const std::string stamp = Format("{} {} {}", status->st_ino, status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+    if (stamp != std::exchange(stamp_, stamp)) version_ = AskVersion(host, path);
+    manager = {path, version_};
+    break;
+  }
+  if (!has_switches && manager.path.empty()) return manager;
+  manager.running = std::ranges::any_of(host.List("/proc").value_or(Strings()), [&](const std::string& entry) {
+    return host::IsRunning(host, static_cast<pid_t>(ParseInt(entry).value_or(0)), "nv-fabricmanager");
+  });
+  return manager;
+}
+
+}  // namespace greenlight::driver

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "fleet/driver_recipe.h"
+#include "fleet/views.h"
+
+// Whether a node gets a driver pod, and which.
+namespace greenlight::fleet {
+
+struct DriverSituation {
+  const NodeView& node;
+  const api::GpuNode* resource = nullptr;
+  const Intent& intent;
+  bool has_daemon_set = false;  // For the driver that the node is labelled with.
+};
+
+struct DriverPlan {
+  api::DriverSpec spec;
+  std::shared_ptr<const DriverRecipe> recipe;  // Null unless it is the one that the node is labelled with.
+  Strings pools;                               // The NVIDIADrivers that select the node.
+  std::string choice;                          // For kDriverChoiceAnnotation.
+  bool request_served = false;                 // The annotation that asks for an upgrade can go.
+};
+
+// Also changes, among the node's planned `labels`, those that concern its driver.
+DriverPlan PlanDriver(const DriverSituation& situation, bool runs_agent, StringMap& labels);
+
+// Adds the plan's annotations to a merge patch of the node.
+void Annotate(const NodeView& node, const DriverPlan& plan, Json& patch);
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,182 @@
+#include "fleet/driver_recipe.h"
+
+#include "base/json_fields.h"
+#include "base/version.h"
+#include "compat/systems.h"
+
+namespace greenlight::fleet {
+namespace {
+
+constexpr char kToolkitScript[] = "ocp_dtk_entrypoint";
+
+bool IsTagPart(std::string_view text) { return text.size() <= 63 && IsAlphanumericOr(text, "._-"); }
+
+bool NeedsOpenModules(const api::Component& gds) { return gds.enabled && IsAtLeast(gds.version, "2.17.5"); }
+
+// People who mirror images often name the whole tag.
+std::string Reference(const std::string& image, const std::string& version, const std::string& suffix) {
+  if (version.starts_with("sha256:")) return Format("{}@{}", image, version);
+  return Format("{}:{}{}", image, version, version.ends_with("-" + suffix) ? "" : "-" + suffix);
+}
+
+std::optional<Finding> WhyNoImage(const RecipeInput& input, const compat::System& system) {
+  const api::Component& driver = input.settings.driver;
+  if (driver.version.starts_with("sha256:")) return std::nullopt;
+  const bool known = !system.id.empty() && IsTagPart(system.id + system.version) &&
+                     (!input.settings.precompiled || IsTagPart(input.host.kernel));
+  const bool published = driver.version.empty() ? compat::HasCurrentImages(system) : compat::HasAnyImages(system);
+  if (known && (published || driver.image != api::kPublishedDriverImage)) return std::nullopt;
+  return Finding{
+      .reason = reason::kDriverImageNotFound,
+      .cause = Format("this node has no NVIDIA driver, and NVIDIA has no {}driver image for {}",
+                      compat::HasAnyImages(system) ? "current " : "",
+                      system.id.empty() ? "its system" : Shorten(Printable(compat::ImageSuffix(system)), 63)),
+      .fix = compat::HostDriverSteps(system) +
+             ", and the node comes up by itself; or name an image of your own in driver.repository and driver.image",
+  };
+}
+
+StringMap SharedEnvironment(const RecipeInput& input, const DriverRecipe& recipe) {
+  const api::DriverSettings& settings = recipe.settings;
+  StringMap env = input.openshift.proxy_env;
+  env["KERNEL_MODULE_TYPE"] = recipe.driver.module_type;
+  if (!input.openshift.version.empty()) env["OPENSHIFT_VERSION"] = input.openshift.version;
+  const std::pair<const char*, bool> switches[] = {
+      {"OPEN_KERNEL_MODULES_ENABLED", recipe.driver.module_type == compat::kOpen},  // For images before 2025.
+      {"GPU_DIRECT_RDMA_ENABLED", settings.rdma},
+      {"USE_HOST_MOFED", settings.rdma && settings.host_mofed},
+      {"GDS_ENABLED", settings.gds.enabled},
+      {"GDRCOPY_ENABLED", settings.gdrcopy.enabled},
+      {"GREENLIGHT_PRECOMPILED", settings.precompiled},
+  };
+  for (const auto& [name, on] : switches) {
+    if (on) env[name] = "true";
+  }
+  for (const auto& [name, value] : settings.driver.env) env[name] = value;
+  return env;
+}
+
+ContainerRecipe ContainerOf(const api::Component& component, const char* name, const char* role, std::string image,
+                            Strings command) {
+  if (!component.arguments.empty() && command[0] != kToolkitScript) {
+    command.resize(1);
+    command.insert(command.end(), component.arguments.begin(), component.arguments.end());
+  }
+  return {name, role, std::move(image), component.pull_policy, std::move(command)};
+}
+
+void AddContainers(const std::string& suffix, const std::string& kernel, bool with_toolkit, DriverRecipe& recipe) {
+  const api::DriverSettings& settings = recipe.settings;
+  const auto command = [&](const char* program, const char* verb, const char* toolkit_verb) {
+    return with_toolkit ? Strings{kToolkitScript, toolkit_verb} : Strings{program, verb};
+  };
+  std::string version = recipe.driver.version;
+  if (settings.precompiled && !version.starts_with("sha256:")) {
+    const int branch = compat::BranchOf(version);
+    version = Format("{}-{}", branch == 0 ? version : std::to_string(branch), kernel);
+  }
+  const std::string image = Reference(settings.driver.image, version, suffix);
+  recipe.containers = {ContainerOf(settings.driver, "nvidia-driver-ctr", "driver", image,
+                                   command("nvidia-driver", "init", "nv-ctr-run-with-dtk"))};
+  if (settings.rdma) {
+    recipe.containers.push_back({"nvidia-peermem-ctr",
+                                 "peermem",
+                                 image,
+                                 settings.driver.pull_policy,
+                                 {"nvidia-driver", "reload_nvidia_peermem"}});
+  }
+  const auto add = [&](const api::Component& sidecar, const char* name, const char* role, const Strings& words) {
+    if (!sidecar.enabled) return;
+    recipe.containers.push_back(
+        ContainerOf(sidecar, name, role, Reference(sidecar.image, sidecar.version, suffix), words));
+    recipe.containers.back().env = sidecar.env;
+  };
+  add(settings.gds, "nvidia-fs-ctr", "gds", command("nvidia-gds-driver", "install", "nv-fs-ctr-run-with-dtk"));
+  add(settings.gdrcopy, "nvidia-gdrcopy-ctr", "gdrcopy",
+      command("nvidia-gdrcopy-driver", "install", "gdrcopy-ctr-run-with-dtk"));
+}
+
+void AddToolkit(const RecipeInput& input, DriverRecipe& recipe, Findings& findings) {
+  recipe.system = recipe.env["RHCOS_VERSION"] = input.host.rhcos_version;
+  std::string image(Lookup(*input.openshift.toolkit_images, recipe.system));
+  if (image.empty()) {
+    image = recipe.containers[0].image;
+    recipe.env["RHCOS_IMAGE_MISSING"] = "true";
+    findings.push_back({.reason = reason::kDriverImageNotFound,
+                        .severity = Severity::kWarning,
+                        .cause = Format("OpenShift has no Driver Toolkit for RHCOS {}, so the build needs entitlements",
+                                        recipe.system),
+                        .fix = "see why the tag is missing with: oc -n openshift describe imagestream driver-toolkit"});
+  }
+  recipe.containers.push_back({"openshift-driver-toolkit-ctr",
+                               "toolkit",
+                               image,
+                               "IfNotPresent",
+                               {JoinPath("/mnt/shared-nvidia-driver-toolkit", kToolkitScript), "dtk-build-driver"}});
+}
+
+// A change here gives every node of every cluster a new driver pod.
+std::string DigestOf(const DriverRecipe& recipe) {
+  Json parts = JsonArray{ToJson(recipe.env), ToJson(recipe.settings.config_maps), Json(recipe.settings.secret_env),
+                         Json(recipe.settings.licensing_secret), Json(recipe.trusted_ca)};
+  for (const ContainerRecipe& container : recipe.containers) {
+    Append(parts, JsonArray{Json(container.image), ToJson(container.command), ToJson(container.env)});
+  }
+  return Fingerprint(Serialize(parts));
+}
+
+}  // namespace
+
+compat::Driver ChooseDriver(const api::DriverSettings& settings, const Strings& device_ids,
+                            const compat::Driver& remembered) {
+  std::string version = settings.driver.version;
+  std::string type = settings.module_type;
+  if (version.empty()) {
+    const compat::Driver kept{remembered.version, type == "auto" ? remembered.module_type : type};
+    const bool keeps = compat::BranchOf(kept.version) != 0 && compat::DrivesAll(kept, device_ids);
+    const compat::Driver driver = keeps ? kept : compat::DefaultDriver(device_ids, type);
+    version = driver.version;
+    type = driver.module_type;
+  } else if (type == "auto") {
+    type = compat::ModuleTypeFor(version, device_ids);
+  }
+  const compat::Driver open{version, compat::kOpen};
+  const bool for_gds =
+      settings.module_type == "auto" && NeedsOpenModules(settings.gds) && compat::DrivesAll(open, device_ids);
+  return for_gds ? open : compat::Driver{version, type};
+}
+
+std::optional<DriverRecipe> MakeRecipe(const RecipeInput& input, Findings& findings) {
+  const compat::System system{input.host.os, input.host.os_version};
+  if (std::optional<Finding> missing = WhyNoImage(input, system)) {
+    findings.push_back(std::move(*missing));
+    return std::nullopt;
+  }
+  const std::string suffix = compat::ImageSuffix(system);
+  DriverRecipe recipe{.pool = input.pool,
+                      .system = IsTagPart(suffix) ? suffix : "",
+                      .driver = input.driver,
+                      .settings = input.settings,
+                      .trusted_ca = input.openshift.trusted_ca,
+                      .host_modules = input.settings.precompiled && compat::FamilyOf(system) == compat::Family::kSuse};
+  // Which modules a virtual GPU takes depends on its hypervisor, and the image's installer knows.
+  if (input.host.virtual_gpu && input.settings.module_type == "auto") recipe.driver.module_type = "auto";
+  if (NeedsOpenModules(recipe.settings.gds) && recipe.driver.module_type == compat::kProprietary) {
+    recipe.settings.gds.enabled = false;
+    findings.push_back(
+        {.reason = reason::kDriverExtraFailed,
+         .severity = Severity::kWarning,
+         .cause = "GPUDirect Storage is left out: it needs the open kernel modules, which this node does not get",
+         .fix = "on Turing or newer set driver.kernelModuleType=open; else use a gds.version before 2.17.5"});
+  }
+  const bool with_toolkit = input.use_toolkit && input.openshift.toolkit_images && !input.settings.precompiled &&
+                            !input.host.rhcos_version.empty() && IsTagPart(input.host.rhcos_version);
+  recipe.env = SharedEnvironment(input, recipe);
+  AddContainers(suffix, input.host.kernel, with_toolkit, recipe);
+  if (with_toolkit) AddToolkit(input, recipe, findings);
+  recipe.digest = DigestOf(recipe);
+  recipe.id = Fingerprint(Join({recipe.pool, recipe.system, recipe.digest}, " ")).substr(0, 10);
+  return recipe;
+}
+
+}  // namespace greenlight::fleet

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "installer/job.h"
+
+namespace greenlight::installer {
+
+// Keeps the daemons running that NVIDIA's script has started and then forgets.
+class Daemons {
+ public:
+  explicit Daemons(const Job& job);
+
+  // Starts those again that have ended, with a back-off. Returns a finding for each that is down.
+  Findings Tend();
+
+ private:
+  struct Watched {
+    std::string program;
+    std::string pid_file;
+    Strings command;
+    Backoff backoff{1s, 1min};
+    Steady::time_point due;
+    std::unique_ptr<Script> starter;
+  };
+
+  [[nodiscard]] pid_t PidOf(const Watched& daemon) const;
+  void Restart(Watched& daemon);
+
+  const Job& job_;
+  std::vector<Watched> watched_;
+};
+
+}  // namespace greenlight::installer

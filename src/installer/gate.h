@@ -1,0 +1,36 @@
+#pragma once
+
+#include "installer/job.h"
+#include "installer/preflight.h"
+
+namespace greenlight::installer {
+
+// All that must hold on the node before the installer runs. It clears away what it safely can.
+class Gate {
+ public:
+  explicit Gate(const Job& job) : job_(job) {}
+
+  // Anything but a warning keeps the gate shut.
+  Findings Try();
+  // Whether the network driver came in time.
+  [[nodiscard]] bool rdma() const { return rdma_; }
+
+ private:
+  Survey Look();
+  std::optional<Finding> FreeFromOldDriver() const;
+  std::optional<Finding> FreeFromNouveau();
+  std::optional<Finding> AwaitNetworkDriver();
+
+  const Job& job_;
+  const Steady::time_point started_ = Steady::now();
+  driver::FabricManagerReader fabric_manager_;
+  Backoff nouveau_backoff_{2s, 5min};
+  Steady::time_point nouveau_due_;
+  Result<> nouveau_unloaded_;
+  bool rdma_ = false;
+};
+
+// Modules that others have stacked on the driver's. NVIDIA's script does not know them, and takes them for users.
+void UnloadStackedModules(const Job& job);
+
+}  // namespace greenlight::installer

@@ -1,0 +1,25 @@
+#include "installer/root.h"
+
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "driver/pod_report.h"
+
+namespace greenlight::installer {
+
+bool IsRootMounted() {
+  struct stat own{};
+  struct stat shown{};
+  return stat("/", &own) == 0 && stat(driver::kPodRoot, &shown) == 0 && own.st_dev == shown.st_dev &&
+         own.st_ino == shown.st_ino;
+}
+
+Result<> ClearStaleRoot() {
+  while (umount2(driver::kPodRoot, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
+    LogInfo("greenlight: unmounted a stale driver root");
+  if (errno == EINVAL || errno == ENOENT) return {};
+  return FailErrno("unmount", driver::kPodRoot);
+}
+
+}  // namespace greenlight::installer

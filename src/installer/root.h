@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/result.h"
+
+// The mount by which the driver container shows its files to the host.
+namespace greenlight::installer {
+
+// Whether this container is what is mounted there. NVIDIA's scripts do that last, when all else has worked.
+bool IsRootMounted();
+// Detaches what an earlier container left there. Containers that have files from it keep them.
+Result<> ClearStaleRoot();
+
+}  // namespace greenlight::installer

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "base/file.h"
+#include "base/process.h"
+
+namespace greenlight::installer {
+
+// A running program of the driver image. Its output goes to ours, and the end of it is kept to explain a failure.
+// Daemons that it leaves behind may go on writing, so its end is never taken from the pipe's.
+class Script {
+ public:
+  // The first argument is looked up in PATH.
+  static Result<std::unique_ptr<Script>> Start(Strings arguments, const Strings& environment);
+  Script(pid_t pid, Fd output) : pid_(pid), output_(std::move(output)) {}
+  // Kills it, and with it what it has started and not detached. It gets no chance to clean up.
+  ~Script();
+
+  // Passes output on for at most that long, and returns what came.
+  std::string Pump(Duration patience);
+  // Asks it to clean up and end, and waits that long for it.
+  void Terminate(Duration grace);
+
+  [[nodiscard]] const std::optional<int>& status() const { return status_; }
+  [[nodiscard]] const std::string& log() const { return log_; }
+
+ private:
+  const pid_t pid_;
+  Fd output_;
+  std::optional<int> status_;
+  std::string log_;
+};
+
+}  // namespace greenlight::installer
