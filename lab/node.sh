@@ -4,7 +4,7 @@
 check_node_description() {
   local parts option
   IFS=, read -ra parts <<<"$1"
-  "$BUILD/sim/dist/greenlight-sim" profiles | grep -qxF -- "${parts[0]}" ||
+  grep -qxF -- "${parts[0]}" <<<"$("$BUILD/sim/dist/greenlight-sim" profiles)" ||
     die "there is no GPU profile '${parts[0]}'; the profiles are: $("$BUILD/sim/dist/greenlight-sim" profiles | xargs)"
   for option in "${parts[@]:1}"; do
     case $option in

@@ -36,7 +36,7 @@ cached() {
 
 debian_mirror() {
   # shellcheck disable=SC2016 # apt expands it
-  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -n 1
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
 }
 
 # unpack_debian SUITE PACKAGE...: unpacks into the current folder, from the mirror that this machine already uses.
