@@ -40,7 +40,7 @@ Finding PullFailed(const StalledContainer& container, const api::HostStatus& hos
 Findings DriverPodTrouble(const PodView& pod, const api::HostStatus& host, const Findings& before,
                           std::string_view name_space) {
   Findings findings;
-  const auto not_running = [&](std::string evidence) {
+  const auto not_running = [&](std::string_view evidence) {
     return Finding{.reason = reason::kDriverPodNotRunning,
                    .cause = "the driver pod does not run",
                    .evidence = {Shorten(Printable(evidence), 400)},

@@ -83,7 +83,7 @@ std::string Assign(const DriverSituation& situation, const api::DriverPool* pool
   const api::DriverStatus& driver = situation.resource->status.driver;
   std::string current(Lookup(node.labels, api::kDriverLabel));
   std::optional<DriverRecipe> wanted = Wanted(situation, pool, plan);
-  const std::string next = wanted ? wanted->id : "";
+  std::string next = wanted ? wanted->id : "";
   const bool in_service = !current.empty() && situation.has_daemon_set && !driver.version.empty();
   if (next != current && in_service && !(node.upgrade_requested && driver.idle)) {
     plan.spec.replacing = node.upgrade_requested;

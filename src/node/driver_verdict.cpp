@@ -81,8 +81,8 @@ Findings PodFindings(const Facts& facts, const api::GpuNodeSpec& spec) {
 
 // For a node whose driver is a pod's to bring. Nothing once that has, or where it is not.
 std::optional<Verdict> AwaitPod(const Facts& facts, const api::GpuNodeSpec& spec) {
-  if (facts.source != DriverSource::kPod && !(facts.source == DriverSource::kNone && spec.driver.manage))
-    return std::nullopt;
+  const bool gets_pod = facts.source == DriverSource::kNone && spec.driver.manage;
+  if (facts.source != DriverSource::kPod && !gets_pod) return std::nullopt;
   const Phase phase = facts.pod ? facts.pod->phase : Phase::kStopped;
   if (phase == Phase::kReady && facts.module.IsLoaded()) return std::nullopt;
   Verdict verdict{.ready = false, .findings = PodFindings(facts, spec)};
