@@ -6,6 +6,11 @@ find_package(Threads REQUIRED)
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 find_library(YAML_CPP libyaml-cpp.a REQUIRED)  # Static, since it is part of `base`, which static programs link.
+# Static, so that only the formats in use are linked: the shared one brings libxml2 and 30 MB of ICU.
+foreach(name libarchive.a z lzma zstd bz2 nettle)
+  find_library(ARCHIVE_${name} ${name} REQUIRED)
+  list(APPEND ARCHIVE_LIBRARIES ${ARCHIVE_${name}})
+endforeach()
 find_library(RE2 libre2.a REQUIRED)
 find_library(NGHTTP2 libnghttp2.a REQUIRED)
 find_path(PROTOZERO protozero/pbf_reader.hpp REQUIRED)

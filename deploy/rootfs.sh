@@ -11,7 +11,9 @@ ln -s usr/{bin,sbin,lib,lib64} "$root"
 ln -s ../run "$root/var/run"
 printf '%s\n' root:x:0:0::/:/nonexistent nonroot:x:65532:65532::/:/nonexistent >"$root/etc/passwd"
 printf '%s\n' root:x:0: nonroot:x:65532: >"$root/etc/group"
-install -s "$@" "$root/usr/bin"
+for program; do
+  if [[ ${program##*/} == kubectl-gpu ]]; then cp -P "$program" "$root/usr/bin"; else install -s "$program" "$root/usr/bin"; fi
+done
 
 {
   for program; do ldd "$program" 2>/dev/null || true; done # a static program has none

@@ -52,8 +52,16 @@ embed_text(fleet ClusterPolicyCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/cluste
 embed_text(fleet GpuNodeCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/gpunode.yaml)
 
 greenlight_library(report node)
+embed_text(report PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 
-greenlight_program(greenlight node kube report)
+greenlight_library(doctor fleet report)
+target_link_libraries(doctor PRIVATE ${ARCHIVE_LIBRARIES} ${RE2})
+greenlight_library(check api signature)
+embed_text(check KnownKeys ${CMAKE_CURRENT_SOURCE_DIR}/check/keys.yaml)
+embed_text(check PolicyFields ${PROJECT_SOURCE_DIR}/deploy/chart/policy-fields.yaml)
+
+greenlight_program(greenlight check doctor)
+add_custom_command(TARGET greenlight POST_BUILD COMMAND ln -sf greenlight $<TARGET_FILE_DIR:greenlight>/kubectl-gpu)
 target_compile_definitions(greenlight PRIVATE GREENLIGHT_VERSION="${PROJECT_VERSION}")
 greenlight_program(greenlight-operator fleet PkgConfig::Httplib)
 greenlight_program(greenlight-agent node kube)

@@ -8,7 +8,7 @@ target_compile_options(test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*_test.cpp programs/*_test.cpp)
 add_executable(unit-tests ${unit_tests})
-target_link_libraries(unit-tests PRIVATE test_support fleet installer report ${RAPIDCHECK})
+target_link_libraries(unit-tests PRIVATE test_support check doctor installer ${RAPIDCHECK})
 
 # These need an API server, which tests/e2e/suites/kube.sh gives them.
 file(GLOB kube_tests CONFIGURE_DEPENDS kube/*.cpp)

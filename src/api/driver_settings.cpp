@@ -44,7 +44,7 @@ void ReadComponent(SettingReader& reader, const std::string& prefix, const char*
   for (const Json& variable : reader.TakeList(prefix + "env")) {
     const std::string name = Text(At(variable, "name"));
     if (name.empty() || name.contains('=') || !At(variable, "valueFrom").is_null()) {
-      reader.Reject(prefix + "env", "each entry needs a name and a plain value; secretEnv takes a Secret");
+      reader.Reject(prefix + "env", "each entry needs a name and a plain value, and secretEnv takes a Secret");
     }
     component.env[name] = Spelling(At(variable, "value"));
   }

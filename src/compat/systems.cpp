@@ -67,6 +67,7 @@ std::string HostDriverSteps(const System& system) {
       {"bottlerocket", "use its -nvidia variant"},
       {"cos", "have GKE install it, with the node pool's gpu-driver-version"},
       {"flatcar", "systemctl start nvidia"},
+      {"rhcos", "layer it into the nodes' image; RHCOS takes no packages"},
       {"talos", "add its NVIDIA system extensions to the node's image"},
   };
   std::string how(Lookup(steps, system.id));

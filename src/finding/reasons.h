@@ -1,13 +1,15 @@
 #pragma once
 
 // The reason codes. People search for them and alert on them, so none is ever renamed or removed.
-// docs/troubleshooting.md explains each.
+// catalogue.cpp explains each.
 namespace greenlight::reason {
 
 // Hardware
 inline constexpr char kNoGpuFound[] = "NoGpuFound";
 inline constexpr char kGpuUsedElsewhere[] = "GpuUsedElsewhere";
 inline constexpr char kGpuFallenOffBus[] = "GpuFallenOffBus";
+inline constexpr char kGpuXidError[] = "GpuXidError";
+inline constexpr char kGpuInforomCorrupted[] = "GpuInforomCorrupted";
 inline constexpr char kGpuNotInitialized[] = "GpuNotInitialized";
 inline constexpr char kMigNotSupported[] = "MigNotSupported";
 inline constexpr char kFabricManagerNotRunning[] = "FabricManagerNotRunning";
@@ -20,6 +22,7 @@ inline constexpr char kDriverNotLoaded[] = "DriverNotLoaded";
 inline constexpr char kDriverLibraryNotFound[] = "DriverLibraryNotFound";
 inline constexpr char kDriverVersionMismatch[] = "DriverVersionMismatch";
 inline constexpr char kDriverNotResponding[] = "DriverNotResponding";
+inline constexpr char kUnknownPciDevice[] = "UnknownPciDevice";
 inline constexpr char kNouveauLoaded[] = "NouveauLoaded";
 inline constexpr char kCudaCheckFailed[] = "CudaCheckFailed";
 
@@ -52,6 +55,11 @@ inline constexpr char kRuntimeConfigNotLoaded[] = "RuntimeConfigNotLoaded";
 inline constexpr char kRuntimeHandlerMissing[] = "RuntimeHandlerMissing";
 inline constexpr char kRuntimeSocketWrong[] = "RuntimeSocketWrong";
 inline constexpr char kRuntimeTemplateIncomplete[] = "RuntimeTemplateIncomplete";
+inline constexpr char kNvidiaRuntimeNotUsed[] = "NvidiaRuntimeNotUsed";
+inline constexpr char kCdiDeviceUnresolvable[] = "CdiDeviceUnresolvable";
+inline constexpr char kCgroupDeviceAccessLost[] = "CgroupDeviceAccessLost";
+inline constexpr char kHostGlibcTooOld[] = "HostGlibcTooOld";
+inline constexpr char kCudaDriverTooOld[] = "CudaDriverTooOld";
 inline constexpr char kHostToolkitConflict[] = "HostToolkitConflict";
 inline constexpr char kHostChangeFailed[] = "HostChangeFailed";
 inline constexpr char kPluginNotRegistered[] = "PluginNotRegistered";
@@ -73,5 +81,21 @@ inline constexpr char kPriorityQuotaMissing[] = "PriorityQuotaMissing";
 inline constexpr char kPodRejected[] = "PodRejected";
 inline constexpr char kImagePullFailed[] = "ImagePullFailed";
 inline constexpr char kComponentOutOfMemory[] = "ComponentOutOfMemory";
+inline constexpr char kNodeFeatureDiscoveryMissing[] = "NodeFeatureDiscoveryMissing";
+inline constexpr char kCrdOutdated[] = "CrdOutdated";
+inline constexpr char kInotifyLimitReached[] = "InotifyLimitReached";
+
+// Partitioning, sharing and metrics
+inline constexpr char kMigStrategyMismatch[] = "MigStrategyMismatch";
+inline constexpr char kMigConfigInvalid[] = "MigConfigInvalid";
+inline constexpr char kMigGpuBusy[] = "MigGpuBusy";
+inline constexpr char kSharingConfigInvalid[] = "SharingConfigInvalid";
+inline constexpr char kMpsDaemonNotRunning[] = "MpsDaemonNotRunning";
+inline constexpr char kDcgmUnavailable[] = "DcgmUnavailable";
+
+// Files
+inline constexpr char kSettingInvalid[] = "SettingInvalid";
+inline constexpr char kSettingUnknown[] = "SettingUnknown";
+inline constexpr char kSettingIgnored[] = "SettingIgnored";
 
 }  // namespace greenlight::reason

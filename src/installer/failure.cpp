@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "host/identity.h"
 #include "host/records.h"
-#include "signature/engine.h"
+#include "signature/install_log.h"
 
 namespace greenlight::installer {
 namespace {
@@ -15,6 +15,7 @@ constexpr std::pair<const char*, Phase> kMilestones[] = {
     {"Compiling NVIDIA driver", Phase::kBuilding},
     {"Building kernel modules", Phase::kBuilding},
     {"Building initial module", Phase::kBuilding},
+    {"make: ***", Phase::kBuilding},
     {"to build the precompiled driver", Phase::kBuilding},
     {"Loading ipmi", Phase::kLoading},
     {"Loading NVIDIA driver kernel modules", Phase::kLoading},

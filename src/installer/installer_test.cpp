@@ -63,7 +63,8 @@ TEST(Explain, QuotesTheDecisiveLineAndKnowsWhatCuresIt) {
       {"modprobe: ERROR: could not insert 'nvidia': Permission denied", "SelinuxDenied", Cure::kRetry},
       {"nv.c:1:1: fatal error: error writing to /tmp/cc.s: No space left on device", "DriverInstallFailed",
        Cure::kRetry},
-      {"interface version 1.2.3 don't match with driver version 1.2.4.", "FabricManagerVersionMismatch", Cure::kChange},
+      {"interface version 550.54.15 don't match with driver version 550.54.14.", "FabricManagerVersionMismatch",
+       Cure::kChange},
   };
   for (const auto& c : cases) {
     const Failure failure = Explain(Join({before, c.line, after}, ""), Phase::kBuilding, {});

@@ -54,6 +54,7 @@ signature::Context Job::Context() const {
       .kernel = identity.kernel,
       .system = compat::System::Of(identity.os_release),
       .device_ids = gpu::DeviceIds(gpu::ReadNvidiaFunctions(host).value_or(std::vector<gpu::PciFunction>())),
+      .install = signature::Install::kGreenlight,
   };
 }
 

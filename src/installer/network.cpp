@@ -1,7 +1,7 @@
 #include "installer/network.h"
 
+#include "finding/catalogue.h"
 #include "installer/job.h"
-#include "signature/advice.h"
 
 namespace greenlight::installer {
 
@@ -17,7 +17,7 @@ std::string MissingNetworkDriver(const host::Host& host) {
 }
 
 Finding RdmaIsOff(std::string evidence) {
-  Finding finding = signature::PeermemFailed({});
+  Finding finding = Catalogued(reason::kPeermemLoadFailed);
   finding.severity = Severity::kWarning;
   finding.evidence = {std::move(evidence)};
   return finding;

@@ -1,6 +1,7 @@
 #include "installer/preflight.h"
 
 #include "compat/kernels.h"
+#include "finding/catalogue.h"
 #include "signature/advice.h"
 
 namespace greenlight::installer {
@@ -31,7 +32,7 @@ void CheckGpus(const Survey& survey, Findings& findings) {
 
 void CheckBuild(const Survey& survey, Findings& findings) {
   if (!survey.signatures_enforced.empty()) {
-    findings.push_back(Judged(signature::SecureBootRejects(survey.context), {survey.signatures_enforced}, true));
+    findings.push_back(Judged(Catalogued(reason::kSecureBootRejectsModule), {survey.signatures_enforced}, true));
   }
   const std::vector<compat::Clash> clashes = compat::FindClashes(survey.context.driver, survey.context.kernel);
   if (clashes.empty()) return;
@@ -59,7 +60,7 @@ void CheckFabricManager(const Survey& survey, Findings& findings) {
 Findings Preflight(const Survey& survey) {
   Findings findings;
   if (!survey.host_traces.empty()) {
-    findings.push_back(Judged(signature::HostDriverConflicts(survey.context), survey.host_traces, true));
+    findings.push_back(Judged(Catalogued(reason::kHostDriverConflict), survey.host_traces, true));
   }
   CheckGpus(survey, findings);
   if (!survey.precompiled) CheckBuild(survey, findings);

@@ -1,7 +1,7 @@
 #include "installer/attempt.h"
 #include "installer/network.h"
 #include "installer/roles.h"
-#include "signature/engine.h"
+#include "signature/install_log.h"
 
 namespace greenlight::installer {
 namespace {

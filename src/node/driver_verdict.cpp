@@ -1,5 +1,6 @@
 #include "base/json_fields.h"
 #include "compat/systems.h"
+#include "finding/catalogue.h"
 #include "node/verdicts.h"
 #include "signature/advice.h"
 
@@ -169,7 +170,7 @@ Verdict JudgeDriver(const Facts& facts, const api::GpuNodeSpec& spec) {
     verdict.findings.push_back(std::move(finding));
   }
   if (facts.source == DriverSource::kPod && !facts.host_traces.empty()) {
-    Finding& conflict = verdict.findings.emplace_back(signature::HostDriverConflicts({}));
+    Finding& conflict = verdict.findings.emplace_back(Catalogued(reason::kHostDriverConflict));
     conflict.severity = Severity::kWarning;
     conflict.evidence = facts.host_traces;
   }

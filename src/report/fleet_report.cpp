@@ -29,11 +29,13 @@ void AddNode(const Json& node, const api::GpuNodeStatus& status, FleetReport& re
   report.nodes.push_back({name, condition.IsTrue(), condition.type.empty() ? reason::kNodeNotManaged : condition.reason,
                           status.gpu_count,
                           ParseInt(Text(At(node, "status", "allocatable", api::kGpuResource))).value_or(0),
-                          status.model, status.driver.version});
+                          status.model, status.driver.version, "", status.conditions, status.gpus});
+  std::erase_if(report.nodes.back().steps, [](const api::Condition& step) { return step.type == "Ready"; });
   Findings findings = status.findings;
   if (condition.status == "False" && (findings.empty() || findings.front().reason != condition.reason)) {
     findings = {FromSummary(condition.reason, condition.message)};
   }
+  if (condition.status == "False") report.nodes.back().cause = findings.front().cause;
   for (Finding& finding : findings) {
     finding.node = name;
     (finding.reason == condition.reason ? report.findings : lesser).push_back(finding);

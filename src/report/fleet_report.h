@@ -14,6 +14,9 @@ struct NodeRow {
   std::int64_t allocatable = 0;
   std::string model;
   std::string driver;
+  std::string cause;  // Of what blocks it.
+  api::Conditions steps;
+  std::vector<api::Gpu> devices;
 
   static void Fields(auto& self, auto field) {
     field("name", self.name);
@@ -23,6 +26,9 @@ struct NodeRow {
     field("allocatable", self.allocatable);
     field("model", self.model);
     field("driver", self.driver);
+    field("cause", self.cause);
+    field("steps", self.steps);
+    field("devices", self.devices);
   }
 };
 

@@ -10,7 +10,8 @@ std::string Headline(const Finding& finding, const Strings& nodes, Style style) 
   const auto severity = static_cast<size_t>(finding.severity);
   std::string what = Format("{} ({})", Printable(finding.reason), Names(finding.severity)[severity]);
   if (style.colour) what = Format("\x1b[1;{}m{}\x1b[0m", kColours.at(severity), what);
-  const std::string where = Printable(JoinSome(nodes, 5));
+  std::string where = Printable(JoinSome(nodes, 5));
+  if (nodes.size() > 5) where = Format("{}: {}", Count(nodes.size(), "node"), where);
   return where.empty() ? what : Format("{}  {}", where, what);
 }
 
@@ -36,6 +37,17 @@ std::string Table(const std::vector<Strings>& rows) {
   return text;
 }
 
+std::string ExplainOne(const Finding& finding, const Strings& nodes, const Findings& effects, Style style) {
+  std::string text = Format("\n{}\n{}", Headline(finding, nodes, style), Detail("cause:", finding.cause));
+  for (const std::string& line : finding.evidence)
+    text += Detail(&line == finding.evidence.data() ? "evidence:" : "", line);
+  text += Detail("fix:", finding.fix);
+  for (const Finding& effect : effects) {
+    text += Detail(&effect == effects.data() ? "explains:" : "", Format("{} ({})", effect.reason, effect.cause));
+  }
+  return text;
+}
+
 std::string Explain(const Findings& findings, Style style) {
   Findings distinct;
   std::vector<Strings> nodes;
@@ -50,13 +62,7 @@ std::string Explain(const Findings& findings, Style style) {
     nodes[index].push_back(std::move(node));
   }
   std::string text;
-  for (size_t i = 0; i < distinct.size(); ++i) {
-    const Finding& finding = distinct[i];
-    text += Format("\n{}\n{}", Headline(finding, nodes[i], style), Detail("cause:", finding.cause));
-    for (const std::string& line : finding.evidence)
-      text += Detail(&line == finding.evidence.data() ? "evidence:" : "", line);
-    text += Detail("fix:", finding.fix);
-  }
+  for (size_t i = 0; i < distinct.size(); ++i) text += ExplainOne(distinct[i], nodes[i], {}, style);
   return text;
 }
 

@@ -12,7 +12,9 @@ struct Style {
 // Aligned columns. An empty cell shows as "-".
 std::string Table(const std::vector<Strings>& rows);
 
-// Each with its cause, evidence and fix. The same finding on several nodes is shown once.
+// With its cause, evidence, fix, and what it explains.
+std::string ExplainOne(const Finding& finding, const Strings& nodes, const Findings& effects, Style style);
+// The same finding on several nodes is shown once.
 std::string Explain(const Findings& findings, Style style);
 
 }  // namespace greenlight::report

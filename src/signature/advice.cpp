@@ -1,7 +1,9 @@
 #include "signature/advice.h"
 
 #include "base/format.h"
+#include "base/version.h"
 #include "compat/kernels.h"
+#include "finding/catalogue.h"
 
 namespace greenlight::signature {
 namespace {
@@ -13,77 +15,52 @@ std::string Named(std::string_view noun, const std::string& name) {
 }  // namespace
 
 Finding KernelIncompatible(const Context& context, std::string_view log) {
-  const std::string release = compat::ReleaseThatBuilds(context.driver, context.kernel, context.device_ids, log);
-  return {
-      .reason = reason::kDriverKernelIncompatible,
-      .cause =
-          Format("{} does not build on {}", Named("driver", context.driver.version), Named("kernel", context.kernel)),
-      .fix = release.empty()
-                 ? "boot the previous kernel, or set driver.version to a release that is newer than the kernel"
-                 : Format("set driver.version={}, or boot the previous kernel", release),
-  };
-}
-
-Finding GpuUnsupported(const Context& context) {
-  Finding finding{
-      .reason = reason::kGpuUnsupportedByDriver,
-      .cause = Format("{} is the wrong branch or module type for this GPU", Named("driver", context.driver.version)),
-      .fix =
-          "GPUs up to Volta need proprietary modules and branch 580 or older; Grace Hopper and Blackwell need open "
-          "modules. Set driver.version and driver.kernelModuleType to match",
-  };
-  if (const compat::Driver right = compat::DefaultDriver(context.device_ids);
-      !context.device_ids.empty() && right != context.driver) {
-    finding.fix =
-        Format("give this node driver {} with the {} kernel modules (driver.version, driver.kernelModuleType)",
-               right.version, right.module_type);
+  compat::Driver newest_failed = context.driver;
+  for (const std::string& version : context.failed_versions) {
+    if (IsAtLeast(version, newest_failed.version)) newest_failed.version = version;
+  }
+  Finding finding = Catalogued(reason::kDriverKernelIncompatible);
+  finding.cause =
+      Format("{} does not build on {}", Named("driver", context.driver.version), Named("kernel", context.kernel));
+  const std::string release = compat::ReleaseThatBuilds(newest_failed, context.kernel, context.device_ids, log);
+  if (context.install == Install::kHost) {
+    finding.fix = Format("install {} on the host, or boot the previous kernel",
+                         release.empty() ? "a newer driver" : "driver " + release);
+  } else if (!release.empty()) {
+    finding.fix = Format("set driver.version={}, or boot the previous kernel", release);
+  }
+  if (log.contains("rcu_read_") && !IsAtLeast(newest_failed.version, "535.161.07")) {
+    finding.fix += ". The first releases without this fault are 535.161.07 and 550.54.14";
   }
   return finding;
 }
 
-Finding SecureBootRejects(const Context& /*context*/) {
-  return {
-      .reason = reason::kSecureBootRejectsModule,
-      .cause = "the kernel loads only signed modules, and the driver's have no signature that it trusts",
-      .fix =
-          "use signed modules (driver.usePrecompiled=true, or the distribution's packages on the host), sign them "
-          "with an enrolled key, or turn Secure Boot off",
-  };
+Finding GpuUnsupported(const Context& context) {
+  Finding finding = Catalogued(reason::kGpuUnsupportedByDriver);
+  finding.cause =
+      Format("{} is the wrong branch or module type for {}", Named("driver", context.driver.version),
+             context.device_ids.empty() ? "this GPU" : "the GPU 10de:" + Join(context.device_ids, ", 10de:"));
+  const compat::Driver right = compat::DefaultDriver(context.device_ids);
+  if (context.device_ids.empty() || right == context.driver) return finding;
+  const bool only_type = compat::BranchOf(context.driver.version) != 0 && !context.driver.module_type.empty() &&
+                         context.driver.module_type != right.module_type &&
+                         compat::DrivesAll({context.driver.version, right.module_type}, context.device_ids);
+  if (!only_type && right.version == context.driver.version) return finding;
+  const std::string version = only_type ? context.driver.version : right.version;
+  finding.fix = context.install == Install::kHost
+                    ? Format("install driver {} with the {} kernel modules", version, right.module_type)
+                    : Format("set driver.kernelModuleType={}{} for this node", right.module_type,
+                             only_type ? "" : " and driver.version=" + version);
+  return finding;
 }
 
 Finding NouveauHolds(const Context& context) {
+  Finding finding = Catalogued(reason::kNouveauLoaded);
   const compat::Family family = compat::FamilyOf(context.system);
-  const std::map<compat::Family, std::string> rebuild = {{compat::Family::kDebian, " (update-initramfs -u)"},
-                                                         {compat::Family::kRedHat, " (dracut --force)"},
-                                                         {compat::Family::kSuse, " (dracut --force)"},
-                                                         {compat::Family::kOther, ""}};
-  return {
-      .reason = reason::kNouveauLoaded,
-      .cause = "nouveau holds the GPU, so NVIDIA's driver cannot have it",
-      .fix = Format("write 'blacklist nouveau' into /etc/modprobe.d/nouveau.conf, rebuild the initramfs{} and reboot",
-                    rebuild.at(family)),
-  };
-}
-
-Finding HostDriverConflicts(const Context& /*context*/) {
-  return {
-      .reason = reason::kHostDriverConflict,
-      .cause = "the host has a driver of its own, whole or in part, beside the driver pod's",
-      .fix =
-          "keep one of them: purge the host's NVIDIA packages and reboot, or complete the host's driver and label the "
-          "node nvidia.com/gpu.deploy.driver=false",
-  };
-}
-
-Finding PeermemFailed(const Context& /*context*/) {
-  return {
-      .reason = reason::kPeermemLoadFailed,
-      .cause =
-          "GPUDirect RDMA is off: the network driver is missing, or is not the one that nvidia-peermem was built for",
-      .fix =
-          "install the network driver (MOFED or DOCA), then empty the node and delete its driver pod to rebuild; or "
-          "use DMA-BUF and set driver.rdma.enabled=false",
-  };
+  if (family == compat::Family::kOther) return finding;
+  finding.fix = Format("write 'blacklist nouveau' into /etc/modprobe.d/nouveau.conf, run '{}' and reboot",
+                       family == compat::Family::kDebian ? "update-initramfs -u" : "dracut --force");
+  return finding;
 }
 
 }  // namespace greenlight::signature

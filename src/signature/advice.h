@@ -9,9 +9,6 @@ namespace greenlight::signature {
 // `log` may show a known clash, which the recommended version then avoids.
 Finding KernelIncompatible(const Context& context, std::string_view log = "");
 Finding GpuUnsupported(const Context& context);
-Finding SecureBootRejects(const Context& context);
 Finding NouveauHolds(const Context& context);
-Finding HostDriverConflicts(const Context& context);
-Finding PeermemFailed(const Context& context);
 
 }  // namespace greenlight::signature

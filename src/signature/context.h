@@ -5,6 +5,9 @@
 
 namespace greenlight::signature {
 
+// Who manages the driver and the toolkit.
+enum class Install : std::uint8_t { kUnknown, kGreenlight, kNvidiaOperator, kHost };
+
 // What is known of the machine that printed a log, so that a fix can name it. What is not known is empty.
 struct Context {
   std::string node;
@@ -12,6 +15,10 @@ struct Context {
   std::string kernel;
   compat::System system;
   Strings device_ids;
+  Install install = Install::kUnknown;
+  std::string name_space;
+  std::string distribution;  // k3s, rke2, k0s, microk8s, kops or openshift.
+  Strings failed_versions;
 };
 
 }  // namespace greenlight::signature

@@ -1,55 +1,225 @@
 #include "signature/engine.h"
 
-#include <re2/re2.h>
-
 #include "base/format.h"
+#include "finding/catalogue.h"
 #include "signature/rule.h"
 
 namespace greenlight::signature {
 namespace {
 
-std::string AsEvidence(std::string_view line) { return Shorten(Printable(line), 300); }
+constexpr size_t kMostEvidence = 4;
 
-std::optional<Finding> Apply(const Rule& rule, const Strings& lines, std::string_view log, const Context& context) {
-  if (rule.needs != nullptr && !RE2::PartialMatch({log.data(), log.size()}, Format("(?i){}", rule.needs))) {
-    return std::nullopt;
-  }
-  const RE2 pattern(Format("(?i){}", rule.pattern));
-  std::vector<re2::StringPiece> pieces(pattern.NumberOfCapturingGroups() + 1);
-  for (const std::string& line : lines) {
-    if (!pattern.Match(line, 0, line.size(), RE2::UNANCHORED, pieces.data(), static_cast<int>(pieces.size()))) continue;
-    Finding finding = rule.explain({line, Strings(pieces.begin() + 1, pieces.end()), context, log});
-    finding.evidence = {AsEvidence(line)};
-    return finding;
-  }
-  return std::nullopt;
+std::string ValueOf(std::string_view name, const Case& found) {
+  const Context& context = found.context;
+  const StringMap known = {{"node", context.node},
+                           {"namespace", context.name_space},
+                           {"driver", context.driver.version},
+                           {"kernel", context.kernel}};
+  if (known.contains(name)) return std::string(Lookup(known, name));
+  const size_t index = name.back() - '0';
+  return name.size() == 1 ? found.primary.samples[0].Detail(index)
+                          : found.Detail(name.substr(0, name.size() - 2), index);
 }
 
-// The last complaint before the clean-up, or else the last line before it.
-std::string LastWords(const Strings& lines) {
-  const RE2 clean_up(R"(^(\+|Stopping NV|Unloading NVIDIA|Unmounting NVIDIA|Caught signal|make.*: (\*\*\*|Leaving)))");
-  const RE2 complaint(R"((?i)\b(error|fatal|failed|cannot|could not|unable|denied|not found|aborting)\b|^E: )");
-  std::string last;
-  int looked_at = 0;
-  for (auto line = lines.rbegin(); line != lines.rend() && looked_at < 10; ++line) {
-    if (RE2::PartialMatch(*line, clean_up)) continue;
-    if (RE2::PartialMatch(*line, complaint)) return *line;
-    if (looked_at++ == 0) last = *line;
+// Leaves `text` alone if something is not known.
+void Fill(const char* pattern, const Case& found, std::string& text) {
+  if (pattern == nullptr) return;
+  std::string filled;
+  for (std::string_view rest = pattern; !rest.empty();) {
+    const size_t open = rest.find('{');
+    filled += rest.substr(0, open);
+    if (open == std::string_view::npos) break;
+    const std::string_view field = rest.substr(open + 1, rest.find('}', open) - open - 1);
+    const std::string value = ValueOf(field.substr(0, field.find('|')), found);
+    if (value.empty() && !field.contains('|')) return;
+    filled += value.empty() ? field.substr(field.find('|') + 1) : value;
+    rest.remove_prefix(open + field.size() + 2);
   }
-  return last.empty() ? "it printed nothing" : last;
+  text = filled;
+}
+
+const Sightings* FirstOf(std::string_view alternatives, const Signs& signs) {
+  for (const std::string& name : Split(alternatives, "|")) {
+    if (const auto found = signs.find(name); found != signs.end()) return &found->second;
+  }
+  return nullptr;
+}
+
+std::string WhereSettingsGo(const Context& context) {
+  if (context.distribution == "openshift") return "oc edit clusterpolicy";
+  if (context.distribution == "microk8s") return "microk8s kubectl edit clusterpolicy";
+  if (context.install != Install::kNvidiaOperator) return "";
+  return Format("helm upgrade -n {} RELEASE nvidia/gpu-operator --version CURRENT --reuse-values --set KEY=VALUE",
+                context.name_space.empty() ? "NAMESPACE" : context.name_space);
+}
+
+Context ContextAt(const Sightings& primary, Context context) {
+  const Sighting& first = primary.samples[0];
+  if (primary.nodes.size() > 1) context.node.clear();
+  if (primary.nodes.size() == 1) context.node = *primary.nodes.begin();
+  if (!first.driver_version.empty()) context.driver.version = first.driver_version;
+  if (!first.kernel.empty()) context.kernel = first.kernel;
+  for (const Sighting& sample : primary.samples) context.failed_versions.push_back(sample.driver_version);
+  return context;
+}
+
+std::optional<Diagnosis> Apply(const Rule& rule, const Signs& own, const Signs& all, const Context& context) {
+  const Strings terms = Split(rule.when, " ");
+  const Sightings* primary = FirstOf(terms[0], own);
+  if (primary == nullptr) return std::nullopt;
+  Finding finding = Catalogued(rule.reason);
+  finding.evidence = {primary->samples[0].quote};
+  for (const std::string& term : std::span(terms).subspan(1)) {
+    const Sightings* seen = FirstOf(Trim(term, "!+"), all);
+    if ((seen == nullptr) != term.starts_with('!')) return std::nullopt;
+    if (term.starts_with('+') && !Contains(finding.evidence, seen->samples[0].quote))
+      finding.evidence.push_back(seen->samples[0].quote);
+  }
+  const Case found{*primary, all, ContextAt(*primary, context)};
+  Fill(rule.cause, found, finding.cause);
+  Fill(rule.fix, found, finding.fix);
+  if (rule.refine != nullptr && !rule.refine(found, finding)) return std::nullopt;
+  const std::string where = WhereSettingsGo(found.context);
+  if (!where.empty() &&
+      Matches(finding.fix, R"(\b(driver|toolkit|mig|cdi|nfd|psa|daemonsets|operator|dcgmExporter)\.[a-z])")) {
+    finding.fix += ". Settings are changed with: " + where;
+  }
+  Diagnosis diagnosis{std::move(finding), primary->nodes, {}, Split(rule.effect_of, " "), rule.symptom};
+  if (diagnosis.nodes.empty() && !found.context.node.empty()) diagnosis.nodes = {found.context.node};
+  return diagnosis;
+}
+
+bool LeavesNoDriver(std::string_view code) {
+  const size_t rank = RankOf(code);
+  return (rank >= RankOf(reason::kDriverPoolConflict) && rank <= RankOf(reason::kDriverInstalling) &&
+          code != reason::kHostOsReleaseMissing) ||
+         Contains(Strings{reason::kPciBarUnassigned, reason::kGpuInforomCorrupted, reason::kPodSecurityRejected,
+                          reason::kTaintNotTolerated},
+                  code);
+}
+
+bool Explains(const Diagnosis& cause, const Diagnosis& effect) {
+  const std::string& code = cause.finding.reason;
+  if (cause.symptom || code == effect.finding.reason) return false;
+  return Contains(effect.effect_of, code) || (Contains(effect.effect_of, kNoDriver) && LeavesNoDriver(code));
+}
+
+// Whether nothing is left of the effect. A node that is not named may be any.
+bool FoldUnder(Diagnosis& cause, Diagnosis& effect) {
+  const bool whole = cause.nodes.empty() || effect.nodes.empty();
+  const size_t shared =
+      std::erase_if(effect.nodes, [&](const std::string& node) { return cause.nodes.contains(node); });
+  if (!whole && shared == 0) return false;
+  if (std::ranges::count(cause.effects, effect.finding.reason, &Finding::reason) == 0)
+    cause.effects.push_back(effect.finding);
+  return whole || effect.nodes.empty();
+}
+
+std::string WithoutNode(std::string text, const std::set<std::string>& nodes) {
+  if (nodes.size() != 1 || nodes.begin()->empty()) return text;
+  const std::string name = " " + *nodes.begin();
+  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+    const size_t end = at + name.size();
+    if (end == text.size() || !IsAlphanumericOr(text.substr(end, 1), "-")) text.replace(at, name.size(), " NODE");
+  }
+  return text;
+}
+
+// Faults are the same if the same cures them.
+Diagnoses JoinEqual(Diagnoses diagnoses) {
+  Diagnoses joined;
+  std::map<std::string, size_t> places;
+  for (Diagnosis& each : diagnoses) {
+    const std::string fix = WithoutNode(each.finding.fix, each.nodes);
+    const auto [place, is_new] = places.emplace(
+        Format("{} {} {}", each.finding.reason, static_cast<int>(each.finding.severity), fix), joined.size());
+    if (is_new) {
+      joined.push_back(std::move(each));
+      continue;
+    }
+    Diagnosis& first = joined[place->second];
+    first.nodes.merge(each.nodes);
+    if (first.nodes.size() > 1) first.finding.fix = fix;
+    for (Finding& effect : each.effects) {
+      if (std::ranges::count(first.effects, effect.reason, &Finding::reason) == 0)
+        first.effects.push_back(std::move(effect));
+    }
+  }
+  return joined;
 }
 
 }  // namespace
 
-Finding ExplainFailedInstall(std::string_view log, const Context& context) {
-  const Strings lines = Split(log, "\r\n");
-  for (const Rule& rule : InstallerRules()) {
-    if (std::optional<Finding> finding = Apply(rule, lines, log, context)) return *finding;
+std::span<const Chapter> Chapters() {
+  static const Chapter kChapters[] = {ContextChapter(), ClusterChapter(), HardwareChapter(),
+                                      DriverChapter(),  RuntimeChapter(), ServingChapter()};
+  return kChapters;
+}
+
+const Sightings* Case::Find(std::string_view name) const { return FirstOf(name, signs); }
+
+std::string Case::Detail(std::string_view name, size_t index) const {
+  const Sightings* seen = Find(name);
+  for (size_t i = 0; seen != nullptr && i < seen->samples.size(); ++i) {
+    if (std::string detail = seen->samples[i].Detail(index); !detail.empty()) return detail;
   }
-  return {.reason = reason::kDriverInstallFailed,
-          .cause = "the driver's installer failed",
-          .evidence = {AsEvidence(LastWords(lines))},
-          .fix = "remove what the evidence names; the whole output is in the log of the node's driver pod"};
+  return "";
+}
+
+Diagnoses Judge(const Signs& own, const Signs& background, const Context& known) {
+  Signs all = own;
+  for (const auto& [name, seen] : background) {
+    if (!all.contains(name)) all[name] = {seen.samples, {}, seen.count, seen.last};
+  }
+  const Context context = ContextFrom(all, known);
+  Diagnoses diagnoses;
+  for (const Chapter& chapter : Chapters()) {
+    for (const Rule& rule : chapter.rules) {
+      if (std::ranges::any_of(diagnoses, [&](const Diagnosis& each) { return each.finding.reason == rule.reason; }))
+        continue;
+      if (std::optional<Diagnosis> diagnosis = Apply(rule, own, all, context))
+        diagnoses.push_back(std::move(*diagnosis));
+    }
+  }
+  // Greenlight's own words, where someone has pasted those.
+  const Sightings* named = FirstOf("reason_code", own);
+  for (size_t i = 0; named != nullptr && i < named->samples.size(); ++i) {
+    Finding finding = Catalogued(named->samples[i].Detail(0));
+    finding.evidence = {named->samples[i].quote};
+    const auto is_told = [&](const Diagnosis& each) { return each.finding.reason == finding.reason; };
+    if (std::ranges::none_of(diagnoses, is_told)) diagnoses.push_back({std::move(finding)});
+  }
+  return diagnoses;
+}
+
+Diagnoses Conclude(Diagnoses diagnoses) {
+  std::ranges::stable_sort(diagnoses, {}, [](const Diagnosis& each) {
+    return std::tuple(each.symptom, each.finding.severity, RankOf(each.finding.reason));
+  });
+  std::vector<bool> folded(diagnoses.size());
+  for (size_t effect = 0; effect < diagnoses.size(); ++effect) {
+    for (size_t cause = 0; cause < diagnoses.size() && !folded[effect] && !diagnoses[effect].effect_of.empty();
+         ++cause) {
+      if (!folded[cause] && Explains(diagnoses[cause], diagnoses[effect]))
+        folded[effect] = FoldUnder(diagnoses[cause], diagnoses[effect]);
+    }
+  }
+  Diagnoses roots;
+  for (size_t i = 0; i < diagnoses.size(); ++i) {
+    if (!folded[i]) roots.push_back(std::move(diagnoses[i]));
+  }
+  roots = JoinEqual(std::move(roots));
+  for (Diagnosis& root : roots) {
+    root.finding.node = root.nodes.empty() ? "" : *root.nodes.begin();
+    root.finding.evidence.resize(std::min(root.finding.evidence.size(), kMostEvidence));
+  }
+  return roots;
+}
+
+Diagnosis AsDiagnosis(Finding finding) {
+  Diagnosis diagnosis{std::move(finding)};
+  if (!diagnosis.finding.node.empty()) diagnosis.nodes = {diagnosis.finding.node};
+  return diagnosis;
 }
 
 }  // namespace greenlight::signature

@@ -2,11 +2,28 @@
 
 #include "finding/finding.h"
 #include "signature/context.h"
+#include "signature/sign.h"
 
+// From signs to causes.
 namespace greenlight::signature {
 
-// Why the install that printed `log` failed, quoting the decisive line. Its script cleans up afterwards, so that line
-// is never the last.
-Finding ExplainFailedInstall(std::string_view log, const Context& context);
+struct Diagnosis {
+  Finding finding;
+  std::set<std::string> nodes;
+  Findings effects;
+  Strings effect_of;
+  bool symptom = false;
+};
+using Diagnoses = std::vector<Diagnosis>;
+
+// What `own` shows. `background` is from other texts, and can support or rule out a finding, but not raise one.
+Diagnoses Judge(const Signs& own, const Signs& background, const Context& known);
+
+// Folds effects under their causes, joins the same fault on several nodes, and puts root causes first. Symptoms that no
+// cause explains come last.
+Diagnoses Conclude(Diagnoses diagnoses);
+
+// A finding from elsewhere, such as an agent's, to be concluded with the others.
+Diagnosis AsDiagnosis(Finding finding);
 
 }  // namespace greenlight::signature

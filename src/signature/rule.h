@@ -4,24 +4,67 @@
 
 #include "finding/finding.h"
 #include "signature/context.h"
+#include "signature/sign.h"
 
 namespace greenlight::signature {
 
-struct Hit {
-  std::string line;
-  Strings groups;  // The pattern's, from the first.
-  const Context& context;
-  std::string_view log;
+// Signs whose detail holds for the text after them. A command ends what its output said of the node.
+inline constexpr std::string_view kNodeSign = "node";
+inline constexpr std::string_view kDriverSign = "driver_version";
+inline constexpr std::string_view kKernelSign = "kernel";
+inline constexpr std::string_view kCommandSign = "command";
+
+// What a rule that has fired can look at.
+struct Case {
+  const Sightings& primary;
+  const Signs& signs;
+  Context context;
+
+  // Null if it was not seen.
+  [[nodiscard]] const Sightings* Find(std::string_view name) const;
+  [[nodiscard]] bool Has(std::string_view name) const { return Find(name) != nullptr; }
+  // The first that is not empty.
+  [[nodiscard]] std::string Detail(std::string_view name, size_t index = 0) const;
 };
 
-// One way in which a fault shows in text. Patterns are RE2's, and ignore case.
+// Stands, in Rule::effect_of, for every fault that leaves a node without a working driver.
+inline constexpr char kNoDriver[] = "no-driver";
+
 struct Rule {
-  const char* pattern;
-  Finding (*explain)(const Hit&);
-  const char* needs = nullptr;  // Somewhere else in the text.
+  const char* reason;
+  // Signs by name. All must have been seen, "a|b" either, and "!a" not. The first, and those with a "+", are quoted.
+  const char* when;
+  // Null for the catalogue's. {0} is a detail of the first sign, {name.0} of another; {node}, {namespace}, {driver} and
+  // {kernel} are the context's. "{0|text}" has a default; without one, what is not known brings the catalogue's words.
+  const char* cause = nullptr;
+  const char* fix = nullptr;
+  // The reasons that would explain it, and under which it is then folded.
+  const char* effect_of = "";
+  // Changes the finding, or withdraws it by returning false.
+  bool (*refine)(const Case&, Finding&) = nullptr;
+  // It has many causes, so alone it is no finding, only a hint of where to look.
+  bool symptom = false;
 };
 
-// The later an install got, the earlier its rule: what it survived on the way is not why it failed.
-std::span<const Rule> InstallerRules();
+// Of the rules for one reason, the first that fires counts.
+struct Chapter {
+  std::span<const Sign> signs;
+  std::span<const Rule> rules;
+};
+
+Chapter ContextChapter();
+Chapter ClusterChapter();
+Chapter HardwareChapter();
+Chapter DriverChapter();
+Chapter RuntimeChapter();
+Chapter ServingChapter();
+std::span<const Chapter> Chapters();
+
+// `known`, with what the signs add to it.
+Context ContextFrom(const Signs& signs, Context known);
+// The longest of the ages in a sign's details, such as 2m4s or 3d1h. Nothing if it has none.
+std::optional<std::int64_t> LongestAge(const Sightings* seen);
+// The usual time of a bring-up is not over, so that waiting pods mean nothing yet.
+bool IsStillComingUp(const Case& found);
 
 }  // namespace greenlight::signature

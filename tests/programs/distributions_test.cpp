@@ -43,10 +43,7 @@ TEST(Distributions, GetTheirGoldenPlansAndThenNeedNoFurtherEdit) {
     SCOPED_TRACE(name);
     const FixtureHost host;
     LayOut(host, Yaml(Must(folder.ReadFile(name))));
-    const std::string plan = PlanFor(host);
-    const std::string golden = name.substr(0, name.rfind('.')) + ".golden";
-    if (!GetEnv("GREENLIGHT_UPDATE_GOLDEN").empty()) Must(folder.WriteFile(golden, plan));
-    EXPECT_EQ(plan, Must(folder.ReadFile(golden)));
+    ExpectGolden("tests/hosts" + name.substr(0, name.rfind('.')) + ".golden", PlanFor(host));
     EXPECT_THAT(PlanFor(host), Not(HasSubstr("\n--- ")));
   }
 }

@@ -99,10 +99,22 @@ TEST(Inspect, GivesEveryLabelOfUpstreamsOwnTest) {
   }
 }
 
+TEST(Cli, CompletesItsCommandsAndFlagsInBash) {
+  const std::string script = Cli({"completion", "bash"}).out + R"(
+    complete_last() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _greenlight; echo "${COMPREPLY[*]}"; }
+    complete_last greenlight do; complete_last greenlight -n x doctor --fr; complete_last kubectl-gpu status -o h)";
+  EXPECT_EQ(Must(OutputOf({.arguments = {"/bin/bash", "-c", script}})), "doctor\n--from\nhtml\n");
+}
+
 TEST(Cli, ExitsWith2WhenItCannotLook) {
   const std::pair<Strings, const char*> cases[] = {
       {{}, "status or inspect"},
       {{"inspect", "-o", "xml"}, "xml"},
+      {{"check", "-o", "html", "f"}, "html is for doctor"},
+      {{"check", "/no/such"}, "cannot read /no/such"},
+      {{"doctor", "--from", "/bin/sh"}, "/bin/sh: it is a binary file"},
+      {{"doctor", "--from", "/dev/null"}, "there is no text"},
+      {{"doctor", "--kubeconfig", "/no/such"}, "use --from"},
       {{"inspect", "--host-root", "/no/such"}, "--host-root: cannot find /no/such"},
       {{"status", "--kubeconfig", "/no/such"}, "cannot read /no/such"},
   };

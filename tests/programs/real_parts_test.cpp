@@ -62,13 +62,5 @@ TEST(Ptx, AssemblesForOldAndNewGpus) {
   }
 }
 
-TEST(Docs, ExplainEveryReason) {
-  const std::string docs = Must(ReadFile(InRepository("docs/troubleshooting.md")));
-  for (const std::string& line : Split(Must(ReadFile(InRepository("src/finding/reasons.h"))), "\n")) {
-    if (!line.starts_with("inline")) continue;
-    EXPECT_TRUE(docs.contains(Format("| `{}` |", Split(line, "\"").at(1)))) << line;
-  }
-}
-
 }  // namespace
 }  // namespace greenlight

@@ -19,6 +19,12 @@ std::string InRepository(std::string_view path) {
 
 std::string InCache(std::string_view path) { return JoinPath(GetEnv("GREENLIGHT_CACHE"), path); }
 
+void ExpectGolden(std::string_view path, const std::string& actual) {
+  const host::Host repository(InRepository(""));
+  if (!GetEnv("GREENLIGHT_UPDATE_GOLDEN").empty()) Must(repository.WriteFile(path, actual));
+  EXPECT_EQ(actual, Must(repository.ReadFile(path))) << path;
+}
+
 void FixtureHost::Simulate(std::string_view commands) const {
   for (const std::string& command : Split(commands, ";")) {
     Strings arguments = Split(command, " ");

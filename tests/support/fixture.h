@@ -47,6 +47,9 @@ std::string InRepository(std::string_view path);
 // In the folder that ./dev downloads to.
 std::string InCache(std::string_view path);
 
+// Compares with a file of the repository, which GREENLIGHT_UPDATE_GOLDEN=1 first rewrites.
+void ExpectGolden(std::string_view path, const std::string& actual);
+
 // A host that is a temporary folder.
 class FixtureHost : public host::Host {
  public:

@@ -1,11 +1,13 @@
 // One privileged pod on each GPU node. As `greenlight-agent scout`, the unprivileged look at a node's hardware.
+#include <unistd.h>
+
 #include "base/flags.h"
 #include "base/json_fields.h"
 #include "base/log.h"
 #include "cmd/greenlight-agent/cluster_link.h"
 #include "gpu/labels.h"
+#include "node/driver_tools.h"
 #include "node/reconciler.h"
-#include "node/smi.h"
 
 namespace greenlight {
 namespace {
@@ -70,9 +72,10 @@ Result<> Main(const Strings& arguments) {
   const Flags flags = TRY(ParseFlags(arguments, {"host-root", "node", "answer-file"}));
   const host::Host host(flags.Get("host-root", "/host"));
   if (flags.words == Strings{"scout"}) return Scout(host, flags.Get("answer-file", "/dev/termination-log"));
+  if (flags.words == Strings{"report"}) return WriteAll(STDOUT_FILENO, Serialize(node::ReportOnNode(host)) + "\n");
   if (flags.words.empty()) return Serve(host, flags.Get("node"));
   return Fail(ErrorKind::kInvalid,
-              "usage: greenlight-agent [--host-root FOLDER] --node NAME | scout | smi [ARGUMENT...]");
+              "usage: greenlight-agent [--host-root FOLDER] --node NAME | scout | report | smi [ARGUMENT...]");
 }
 
 }  // namespace

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <string>
-
-#include "base/result.h"
-#include "base/text.h"
+#include "kube/config.h"
+#include "report/terminal.h"
 
 namespace greenlight {
 
@@ -14,13 +12,25 @@ struct Options {
   std::string output = "text";
   std::string host_root = "/";
   bool validate = false;
+  bool watch = false;
   std::string node;
-  Strings arguments;
+  Strings arguments;  // Of nvidia-smi.
+  Strings paths;
+  std::string bundle;
+  Strings nodes;
+  bool no_node_reports = false;
+
+  [[nodiscard]] Result<kube::Config> Cluster() const { return kube::LoadConfig({kubeconfig, context}); }
 };
+
+report::Style TerminalStyle();
 
 // Each prints its result and says whether all is well. An error means that it could not look.
 Result<bool> RunStatus(const Options& options);
 Result<bool> RunInspect(const Options& options);
 Result<bool> RunSmi(const Options& options);
+Result<bool> RunDoctor(const Options& options);
+Result<bool> RunGather(const Options& options);
+Result<bool> RunCheck(const Options& options);
 
 }  // namespace greenlight

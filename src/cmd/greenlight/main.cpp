@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "cmd/greenlight/commands.h"
+#include "cmd/greenlight/completion.h"
 
 namespace greenlight {
 namespace {
@@ -11,39 +12,90 @@ constexpr int kAllWell = 0;
 constexpr int kFoundFault = 1;
 constexpr int kCouldNotLook = 2;
 
-int Main(int argc, char** argv) {
-  Options options;
-  CLI::App app("Shows whether nodes can run GPU pods and, where not, the cause and the fix.", "greenlight");
+using Commands = std::map<std::string, Result<bool> (*)(const Options&)>;
+
+Commands Declare(CLI::App& app, Options& options, std::string& shell) {
   app.footer("Exit status: 0 if all is well, 1 if there is a fault, 2 if it could not look.");
   app.set_version_flag("--version", GREENLIGHT_VERSION);
   app.fallthrough();
   app.add_option("--kubeconfig", options.kubeconfig, "The kubeconfig file to use");
   app.add_option("--context", options.context, "The kubeconfig context to use");
-  app.add_option("-n,--namespace", options.name_space, "Accepted as by kubectl; what is shown is cluster-wide");
-  app.add_option("-o,--output", options.output, "text or json")->check(CLI::IsMember({"text", "json"}));
+  app.add_option("-n,--namespace", options.name_space,
+                 "The GPU operator's, for doctor and gather, which else search for it");
+  app.add_option("-o,--output", options.output, "text or json; for status and doctor also html")
+      ->check(CLI::IsMember({"text", "json", "html"}));
 
-  const CLI::App* status = app.add_subcommand("status", "The fleet: a row for each GPU node, with what blocks it");
+  app.add_subcommand("status", "The fleet: a row for each GPU node, with what blocks it")
+      ->add_flag("-w,--watch", options.watch, "Print a line whenever a node moves through its steps");
+  app.add_subcommand("doctor", "Names the cause and the fix, also under NVIDIA's operator")
+      ->add_option("--from", options.paths,
+                   "Files, folders, archives or - for standard input, in place of the cluster");
   CLI::App* inspect = app.add_subcommand("inspect", "One host, with no cluster: what is there, and what would change");
   inspect->add_option("--host-root", options.host_root, "Where the host's files are mounted or copied");
   inspect->add_flag("--validate", options.validate, "Also run a CUDA vector addition on each GPU that no pod holds");
-  CLI::App* smi = app.add_subcommand("smi", "Runs nvidia-smi on a GPU node. Its own arguments follow --");
-  smi->add_option("node", options.node, "The node's name")->required();
+  app.add_subcommand("check", "Helm values, resources, and sharing, MIG or counter files, with no cluster")
+      ->add_option("files", options.paths, "The files, or - for standard input")
+      ->required();
+  CLI::App* gather = app.add_subcommand("gather", "Writes a support bundle that has no secrets");
+  gather->add_option("--to", options.bundle, "The .tar.gz to create");
+  gather->add_option("--node", options.nodes, "Get the reports of these nodes alone");
+  gather->add_flag("--no-node-reports", options.no_node_reports, "Only read; start no pod on any node");
+  app.add_subcommand("smi", "Runs nvidia-smi on a GPU node. Its own arguments follow --")
+      ->add_option("node", options.node, "The node's name")
+      ->required();
+  app.add_subcommand("completion", "Prints the script that completes these commands in a shell")
+      ->add_option("shell", shell)
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect},
+          {"check", RunCheck},   {"gather", RunGather}, {"smi", RunSmi}};
+}
+
+StringMap FlagsByCommand(const CLI::App& app) {
+  StringMap flags;
+  std::vector<const CLI::App*> commands = app.get_subcommands({});
+  commands.push_back(&app);
+  for (const CLI::App* command : commands) {
+    Strings names;
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_lnames()) {
+        if (command == &app || name != "help") names.push_back("--" + name);
+      }
+    }
+    flags[command == &app ? "" : command->get_name()] = Join(names, " ");
+  }
+  return flags;
+}
+
+int Main(int argc, char** argv) {
+  Options options;
+  std::string shell;
+  CLI::App app("Shows whether nodes can run GPU pods and, where not, the cause and the fix.",
+               BaseName(argv[0]) == "kubectl-gpu" ? "kubectl gpu" : "greenlight");
+  const Commands commands = Declare(app, options, shell);
   // CLI11 would take what follows for ours.
   char** const rest = std::find(argv, argv + argc, std::string_view("--"));
   if (rest != argv + argc && std::find(argv, rest, std::string_view("smi")) != rest) {
     options.arguments.assign(rest + 1, argv + argc);
     argc = static_cast<int>(rest - argv);
   }
+  std::string command;
   try {
     app.require_subcommand(0, 1)->parse(argc, argv);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, such as status or inspect,");
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, such as doctor, status or inspect,");
+    command = app.get_subcommands().front()->get_name();
+    if (options.output == "html" && (options.watch || (command != "status" && command != "doctor"))) {
+      throw CLI::ValidationError("--output", "html is for doctor, and for status without --watch");
+    }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kAllWell : kCouldNotLook;
   }
+  if (command == "completion") {
+    Print(CompletionScript(shell, FlagsByCommand(app)));
+    return kAllWell;
+  }
 
-  const std::map<const CLI::App*, Result<bool> (*)(const Options&)> commands = {
-      {status, RunStatus}, {inspect, RunInspect}, {smi, RunSmi}};
-  const Result<bool> well = commands.at(app.get_subcommands().front())(options);
+  const Result<bool> well = commands.at(command)(options);
   if (!well) {
     PrintError(well.error().message);
     return kCouldNotLook;

@@ -1,12 +1,9 @@
-#include "cmd/greenlight/node_pod.h"
+#include "doctor/node_pod.h"
 
-#include "base/json_fields.h"
-
-namespace greenlight {
+namespace greenlight::doctor {
 namespace {
 
 constexpr Duration kStartTime = 1min;
-constexpr Duration kLongestRun = 60min;
 
 // Kubernetes expands $(NAME) in a command, and takes $$ for a dollar.
 Json Literally(const Strings& command) {
@@ -19,7 +16,8 @@ Json Literally(const Strings& command) {
   return words;
 }
 
-Json TwinOf(const Json& agent, const Strings& command) {
+Json TwinOf(const Errand& errand) {
+  const Json& original = errand.pod;
   const auto keep_host = [](const Json& list) {
     Json kept;
     for (const Json& item : Items(list)) {
@@ -31,21 +29,21 @@ Json TwinOf(const Json& agent, const Strings& command) {
   Make(pod, "metadata", "generateName") = "greenlight-run-";
   Make(pod, "metadata", "labels", "sidecar.istio.io/inject") = "false";
   Make(pod, "metadata", "ownerReferences") =
-      kube::Reference{kube::Pods(), kube::NameOf(agent), kube::UidOf(agent)}.AsOwners();
+      kube::Reference{kube::Pods(), kube::NameOf(original), kube::UidOf(original)}.AsOwners();
   Json& spec = Make(pod, "spec");
   for (const char* key :
        {"nodeName", "tolerations", "imagePullSecrets", "serviceAccountName", "securityContext", "hostPID"}) {
-    Make(spec, key) = At(agent, "spec", key);
+    Make(spec, key) = At(original, "spec", key);
   }
   Make(spec, "automountServiceAccountToken") = false;
   Make(spec, "restartPolicy") = "Never";
-  Make(spec, "activeDeadlineSeconds") = kLongestRun / 1s;
+  Make(spec, "activeDeadlineSeconds") = errand.longest / 1s;
   Make(spec, "terminationGracePeriodSeconds") = 1;
-  Make(spec, "volumes") = keep_host(At(agent, "spec", "volumes"));
-  for (const Json& source : Items(At(agent, "spec", "containers"))) {
-    if (At(source, "name") != "agent") continue;
+  Make(spec, "volumes") = keep_host(At(original, "spec", "volumes"));
+  for (const Json& source : Items(At(original, "spec", "containers"))) {
+    if (Text(At(source, "name")) != errand.container) continue;
     Json container =
-        JsonObject{{"command", Literally(command)}, {"volumeMounts", keep_host(At(source, "volumeMounts"))}};
+        JsonObject{{"command", Literally(errand.command)}, {"volumeMounts", keep_host(At(source, "volumeMounts"))}};
     for (const char* key : {"name", "image", "imagePullPolicy", "securityContext", "resources"})
       Make(container, key) = At(source, key);
     Append(Make(spec, "containers"), container);
@@ -71,16 +69,16 @@ Result<Json> AwaitState(kube::Client& client, const kube::Reference& pod, const 
   return Fail(ErrorKind::kTimeout, "{}", stop.stop_requested() ? "interrupted" : "its pod did not run: " + why);
 }
 
-Result<int> FollowPod(kube::Client& client, const kube::Reference& pod,
+Result<int> FollowPod(kube::Client& client, const kube::Reference& pod, const Errand& errand,
                       const std::function<void(std::string_view)>& on_output, const std::stop_token& stop) {
   TRY(AwaitState(client, pod, {"running", "terminated"}, stop));
   const auto pass_on = [&](std::string_view data) {
     on_output(data);
     return true;
   };
-  TRY(client.Send({.path = pod.resource.Path(pod.name) + "/log?container=agent&follow=true",
-                   .deadline = kLongestRun,
-                   .silence_limit = kLongestRun,
+  TRY(client.Send({.path = pod.resource.Path(pod.name) + "/log?follow=true&container=" + errand.container,
+                   .deadline = errand.longest,
+                   .silence_limit = errand.longest,
                    .on_data = pass_on,
                    .stop = stop}));
   return Number(At(TRY(AwaitState(client, pod, {"terminated"}, stop)), "exitCode"));
@@ -88,20 +86,24 @@ Result<int> FollowPod(kube::Client& client, const kube::Reference& pod,
 
 }  // namespace
 
-Result<int> RunOnNode(kube::Client& client, const std::string& node, const Strings& command,
-                      const std::function<void(std::string_view)>& on_output, const std::stop_token& stop) {
+Result<Json> FindAgent(kube::Client& client, const std::string& node) {
   TRY(client.Get(kube::Nodes(), node));
   const JsonArray agents =
       TRY(client.ListAll(kube::Pods(), {.labels = "app=greenlight-agent", .fields = "spec.nodeName=" + node}));
   if (agents.empty()) {
     return Fail(ErrorKind::kNotFound, "no agent runs on {}: it has no GPU, or `greenlight status` says why not", node);
   }
-  const kube::Resource pods = kube::Pods().In(Text(At(agents[0], "metadata", "namespace")));
-  const Json created = TRY(client.Create(pods, TwinOf(agents[0], command)));
+  return agents[0];
+}
+
+Result<int> RunBeside(kube::Client& client, const Errand& errand,
+                      const std::function<void(std::string_view)>& on_output, const std::stop_token& stop) {
+  const kube::Resource pods = kube::Pods().In(Text(At(errand.pod, "metadata", "namespace")));
+  const Json created = TRY(client.Create(pods, TwinOf(errand)));
   const kube::Reference pod{pods, kube::NameOf(created), kube::UidOf(created)};
-  const Result<int> status = FollowPod(client, pod, on_output, stop);
+  Result<int> status = FollowPod(client, pod, errand, on_output, stop);
   TRY(client.Delete(pod));
   return status;
 }
 
-}  // namespace greenlight
+}  // namespace greenlight::doctor

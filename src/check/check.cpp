@@ -1,0 +1,139 @@
+#include "check/document.h"
+
+namespace greenlight::check {
+namespace {
+
+bool LooksLikeCounters(const Passage& passage) {
+  for (const std::string& line : Split(passage.text, "\n")) {
+    const std::string start = Lower(Trim(line, "\" "));
+    if (!start.starts_with('#'))
+      return start.starts_with("dcgm_") && !start.substr(0, start.find_first_of(",;\t")).contains(':');
+  }
+  return false;
+}
+
+bool HasKeyLike(const Json& value, const std::string& wanted) {
+  return std::ranges::any_of(Members(value),
+                             [&](const auto& member) { return !Nearest(member.key(), {wanted}).empty(); });
+}
+
+void NoteKind(File& file, std::string_view kind) {
+  if (!Contains(file.outcome.kinds, kind)) file.outcome.kinds.emplace_back(kind);
+}
+
+void CheckNode(Node node, bool nested) {
+  File& file = node.passage.file;
+  const std::string kind = Text(At(node.value, "kind"));
+  if (node.value.is_null() || (nested && !node.value.is_object())) return;
+  if (node.value.is_array() || kind.ends_with("List")) {
+    for (const Node& item : (node.value.is_array() ? node : node["items"]).Children()) CheckNode(item, nested);
+  } else if (!node.value.is_object()) {
+    node.Reject("this is plain text, and no settings",
+                "name a file with Helm values, a resource, or a sharing, MIG or counter configuration");
+  } else if (kind == "ClusterPolicy") {
+    NoteKind(file, kind);
+    CheckKeys(node, "resource");
+    CheckPolicy(node["spec"]);
+  } else if (kind == "NVIDIADriver") {
+    NoteKind(file, kind);
+    CheckKeys(node, "resource");
+    CheckPool(node);
+  } else if (kind == "ConfigMap") {
+    NoteKind(file, kind);
+    for (const Node& entry : node["data"].Children()) CheckPassage(entry.Inner(), true);
+  } else if (const std::string meant = Nearest(kind, {"ClusterPolicy", "NVIDIADriver", "ConfigMap"}); !meant.empty()) {
+    node["kind"].Reject(Format("there is no kind '{}'", kind), Format("did you mean {}?", meant));
+  } else if (!kind.empty() || HasKeyLike(node.value, "systemd-services")) {
+    NoteKind(file, Format("{}, which is not checked", kind.empty() ? "GPU clients" : kind));
+  } else if (HasKeyLike(node.value, "mig-configs")) {
+    NoteKind(file, "MIG layouts");
+    node.reason = reason::kMigConfigInvalid;
+    CheckMig(node);
+  } else if (std::ranges::any_of(Strings{"sharing", "flags", "timeSlicing"},
+                                 [&](const auto& key) { return HasKeyLike(node.value, key); }) ||
+             At(node.value, "version") == "v1") {
+    NoteKind(file, "device plugin configuration");
+    node.reason = reason::kSharingConfigInvalid;
+    CheckSharing(node);
+  } else if (!nested) {
+    NoteKind(file, "Helm values");
+    CheckValues(node);
+  }
+}
+
+const char* ReasonFor(std::string_view text) {
+  if (text.contains("mig-configs")) return reason::kMigConfigInvalid;
+  return text.contains("\nsharing:") || text.starts_with("sharing:") ? reason::kSharingConfigInvalid
+                                                                     : reason::kSettingInvalid;
+}
+
+// The parser's own words seldom name the usual slip.
+void RejectSyntax(const Passage& passage, const std::string& error) {
+  const size_t colon = error.starts_with("line ") ? error.find(": ") : std::string::npos;
+  const int line = passage.InFile(
+      colon == std::string::npos ? 1 : static_cast<int>(ParseInt(error.substr(5, colon - 5)).value_or(1)));
+  passage.file.Remark(
+      line, {.reason = ReasonFor(passage.text),
+             .cause = "the YAML does not parse: " + (colon == std::string::npos ? error : error.substr(colon + 2)),
+             .fix = "look at the indentation and the quotes on this line and the one before"});
+}
+
+void CheckDocument(const Passage& passage, bool nested) {
+  const Strings lines = SplitLines(passage.text);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (nested || Trim(lines[i]).empty() || Trim(lines[i]).starts_with('#') || Trim(passage.text).starts_with('{') ||
+        Trim(passage.text).starts_with('['))
+      continue;
+    if (!lines[i].starts_with('\t') && !Trim(lines[i]).starts_with("\u00A0")) continue;
+    passage.file.Remark(passage.InFile(static_cast<int>(i) + 1),
+                        {.reason = ReasonFor(passage.text),
+                         .cause = "the line is indented with a tab or a non-breaking space",
+                         .fix = "indent with plain spaces"});
+    return;
+  }
+  YamlPlaces places;
+  const Result<Json> parsed = ParseYaml(passage.text, &places);
+  if (!parsed) {
+    if (!nested || passage.text.contains("version:") ||
+        ReasonFor(passage.text) != std::string_view(reason::kSettingInvalid))
+      RejectSyntax(passage, parsed.error().message);
+    return;
+  }
+  for (const auto& [path, line] : places.repeated_keys) {
+    passage.file.Remark(passage.InFile(line), {.reason = ReasonFor(passage.text),
+                                               .cause = Format("{} is there twice, and all of the first is lost", path),
+                                               .fix = "merge the two"});
+  }
+  CheckNode({passage, places, *parsed, "", reason::kSettingInvalid}, nested);
+}
+
+}  // namespace
+
+void CheckPassage(const Passage& passage, bool nested) {
+  if (LooksLikeCounters(passage) || (!nested && Lower(passage.file.name).ends_with(".csv"))) {
+    NoteKind(passage.file, "DCGM counters");
+    CheckCounters(passage);
+    return;
+  }
+  const Strings lines = SplitLines(passage.text);
+  Passage document{passage.file, "", passage.first_line, passage.on_one_line};
+  for (size_t i = 0; i <= lines.size(); ++i) {
+    if (i < lines.size() && lines[i] != "---" && !lines[i].starts_with("--- ")) {
+      document.text += lines[i] + "\n";
+      continue;
+    }
+    CheckDocument(document, nested);
+    document.text.clear();
+    document.first_line = passage.InFile(static_cast<int>(i) + 2);
+  }
+}
+
+Outcome CheckFile(const std::string& name, std::string_view text) {
+  File file{name, SplitLines(text)};
+  CheckPassage({file, Join(file.lines, "\n")}, /*nested=*/false);
+  std::ranges::stable_sort(file.outcome.remarks, {},
+                           [](const Remark& each) { return std::pair(each.finding.severity, each.line); });
+  return std::move(file.outcome);
+}
+
+}  // namespace greenlight::check

@@ -1,0 +1,80 @@
+#include "check/check.h"
+
+#include "tests/support/fixture.h"
+
+namespace greenlight::check {
+namespace {
+
+// "<line> <reason>: <cause>. <fix>" for each error.
+std::string ErrorsIn(const std::string& text, const std::string& name = "f") {
+  Strings lines;
+  for (const Remark& remark : CheckFile(name, text).remarks) {
+    const Finding& finding = remark.finding;
+    if (finding.severity == Severity::kError)
+      lines.push_back(Format("{} {}: {}. {}", remark.line, finding.reason, finding.cause, finding.fix));
+  }
+  return Join(lines, "\n");
+}
+
+TEST(Check, NamesTheLineAndWhatWasMeant) {
+  const std::string sharing =
+      "version: v1\nsharing:\n  timeSlicing:\n    resources:\n    - name: nvidia.com/gpu\n      ";
+  const std::string mig = "version: v1\nmig-configs:\n  mine:\n  - devices: all\n    mig-enabled: true\n    ";
+  const std::pair<std::string, const char*> cases[] = {
+      {"driver:\n  enabeld: false", "2 SettingUnknown: driver.enabeld is no known key.* did you mean enabled\\?"},
+      {"driver:\n  useHostMofed: true", "2 SettingUnknown: .*did you mean driver.rdma.useHostMofed\\?"},
+      {"# why\r\nmig:\r\n  strategy: singel\r\n", "3 SettingInvalid: mig.strategy: 'singel' is not one of.*"},
+      {"toolkit:\n  env:\n  - {name: A}\n  - name: CONTAINERD_SOCKET\n    value: 'a; b'",
+       "4 SettingInvalid: toolkit.env.CONTAINERD_SOCKET.: 'a; b' is not.*"},
+      {"driver: {}\ntoolkit: {}\ndriver: {}", "3 SettingInvalid: driver is there twice.*"},
+      {"driver:\n\tenabled: true", "2 SettingInvalid: the line is indented with a tab.*"},
+      {"a: 1\n---\ndriver:\n  version: [1\nb: 2", "5 SettingInvalid: the YAML does not parse.*"},
+      {"kind: ClusterPolicy\nspec:\n  gfd:\n    enabled: 'true'",
+       "4 SettingInvalid: spec.gfd.enabled must be true or false.*"},
+      {"kind: NVIDIADriver\nspec:\n  default: true\n  nodeSelector: {a: b}",
+       "4 SettingInvalid: nodeSelector: the default.*"},
+      {"kind: ClusterPolcy", "1 SettingInvalid: .*did you mean ClusterPolicy\\?"},
+      {sharing + "replicas: 1", "6 SharingConfigInvalid: replicas must be 2 or more.*"},
+      {sharing + "replicas: 2\n  renameByDefault: true",
+       "7 SharingConfigInvalid: .*did you mean sharing.timeSlicing.renameByDefault or .*"},
+      {"kind: ConfigMap\ndata:\n  any: |-\n    version: v1\n    flags:\n      migStrategy: mixd",
+       "6 SharingConfigInvalid: .*did you mean mixed\\?"},
+      {"devicePlugin:\n  config:\n    data:\n      a: |\n        sharing:\n          mps: {}",
+       "6 SharingConfigInvalid: sharing.mps names no resource.*"},
+      {mig + "mig-devices: {3g.20gb: 2, 2g.10gb: 1}", "6 MigConfigInvalid: these take 8 compute slices.*"},
+      {mig + "mig-devices:\n      1g.10g: 1", "7 MigConfigInvalid: '1g.10g' is no MIG profile.*"},
+      {"# c\nDCGM_FI_DEV_GPU_TEMP, guage, Heat", "2 SettingInvalid: .*did you mean gauge\\?"},
+      {"DCGM_FI_DEV_GPU_TEMP, gauge, Heat, in C", "1 SettingInvalid: the row has 4 columns.*"},
+  };
+  for (const auto& [text, expected] : cases) {
+    EXPECT_THAT(ErrorsIn(text), testing::AllOf(testing::MatchesRegex(expected), Not(HasSubstr("\n")))) << text;
+  }
+}
+
+TEST(Check, ListsWhatWouldBeIgnored) {
+  const Outcome outcome = CheckFile(
+      "f",
+      "driver: {enabled: no}\ndcgmExporter: {enabled: false}\nmigManager: {enabled: false}\n"
+      "nfd: {enabled: true}\noperator: {version: v1, nodeSelector: {a: b}}\ngreenlight: {priorityQuota: true}");
+  EXPECT_THAT(outcome.remarks, IsEmpty());
+  EXPECT_THAT(outcome.ignored, ElementsAre("nfd.enabled", "operator.version"));
+}
+
+TEST(Check, FindsNothingWrongInOurValuesOrUpstreamsFiles) {
+  EXPECT_THAT(CheckFile("f", Must(ReadFile(InRepository("deploy/chart/values.yaml")))).remarks, IsEmpty());
+  const host::Host data(InRepository("../shared/contract/data"));
+  if (!data.Exists("/")) GTEST_SKIP() << "upstream's files are not beside the checkout";
+  for (const char* pattern :
+       {"/cluster/values/*", "/cluster/samples/*", "/node/mig/*", "/node/sharing/*", "/node/metrics/*.csv"}) {
+    EXPECT_THAT(data.Glob(pattern), Not(IsEmpty()));
+    for (const std::string& path : data.Glob(pattern)) {
+      for (const Remark& remark : CheckFile(path, Must(data.ReadFile(path))).remarks) {
+        EXPECT_THAT(remark.finding.cause,
+                    testing::MatchesRegex("dcgm_fi_prof_pcie_.x_bytes is there twice"));  // So it is.
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace greenlight::check

@@ -1,0 +1,217 @@
+#include "finding/catalogue.h"
+
+namespace greenlight {
+namespace {
+
+using namespace reason;
+
+constexpr CatalogueEntry kCluster[] = {
+    {kCrdOutdated, "an old CRD judges the new resource, since Helm never upgrades CRDs",
+     "apply the new chart's CRDs (helm show crds CHART | kubectl apply --server-side --force-conflicts -f -) and try "
+     "again. Do not delete a CRD: that deletes its resources"},
+    {kNoClusterPolicy, "the cluster has no ClusterPolicy", "install the chart again, or create a ClusterPolicy"},
+    {kPodSecurityRejected, "admission refuses privileged pods in the namespace",
+     "label the namespace pod-security.kubernetes.io/enforce=privileged, or set psa.enabled=true"},
+    {kPriorityQuotaMissing, "this cluster admits system priority classes only where a quota names them",
+     "create a ResourceQuota scoped to system-node-critical and system-cluster-critical; Greenlight does with "
+     "greenlight.priorityQuota=true"},
+    {kPodRejected, "another admission rule refuses the pods", "exempt the namespace from that rule"},
+    {kNodeFeatureDiscoveryMissing,
+     "NVIDIA's operator finds GPU nodes only by the labels of Node Feature Discovery, and there are none",
+     "set nfd.enabled=true, or install Node Feature Discovery; its worker must run on the GPU nodes, and tolerate "
+     "their taints"},
+    {kTaintNotTolerated, "a taint keeps the GPU pods of the operator off the node",
+     "tolerate it in daemonsets.tolerations, and in node-feature-discovery.worker.tolerations if that runs"},
+    {kComponentOutOfMemory, "a part of the GPU stack was killed for using too much memory",
+     "raise that container's memory limit"},
+    {kInotifyLimitReached, "the node's inotify instances are used up",
+     "run 'sysctl -w fs.inotify.max_user_instances=8192' on the node, and put that into /etc/sysctl.d"},
+    {kImagePullFailed, "a node cannot pull an image", "let it reach the registry, name a mirror, or add a pull secret"},
+    {kNodeNotReady, "the node itself is not Ready", "see why with: kubectl describe node"},
+    {kNodeNotManaged, "a label or the policy keeps Greenlight off the node", "none, if that is intended"},
+    {kDiscoveryPending, "the node has not been searched for GPUs yet", "none"},
+    {kDiscoveryFailed, "the pod that looks for GPUs does not run", "describe that pod"},
+    {kAgentStarting, "the agent has not reported yet", "none, unless it lasts"},
+    {kAgentNotRunning, "the agent's pod does not run", "describe that pod"},
+};
+
+constexpr CatalogueEntry kHardware[] = {
+    {kNoGpuFound, "no NVIDIA GPU is on the PCI bus", "check the card, or the virtual machine's pass-through"},
+    {kGpuUsedElsewhere, "a GPU belongs to a virtual machine or a DRA driver, and is left alone",
+     "none, if that is intended"},
+    {kPciBarUnassigned, "the firmware or the hypervisor gave a GPU no address window",
+     "enable above-4G decoding, enlarge the virtual machine's 64-bit MMIO window, or boot with pci=realloc"},
+    {kGpuFallenOffBus, "a GPU no longer answers on the PCI bus",
+     "drain and power-cycle the node; if it happens again, have power, cooling and the card's seating checked"},
+    {kGpuInforomCorrupted, "a GPU's infoROM fails its check, which NVIDIA's validator takes for a missing driver",
+     "have the vendor repair or replace the GPU; reinstalling the driver does not help"},
+    {kGpuXidError, "the driver reported a GPU error, and the device plugin does not offer such a GPU again",
+     "find the number with 'dmesg | grep Xid'; reset the GPU (nvidia-smi -r) and restart the device plugin, and have "
+     "the GPU replaced if it returns"},
+};
+
+constexpr CatalogueEntry kDriver[] = {
+    {kDriverPoolConflict, "two NVIDIADrivers select the node, or its one is invalid", "correct them"},
+    {kDriverImageNotFound, "there is no driver image for this version and operating system",
+     "set driver.version to one that is published for it, name an image of your own, or install the driver on the "
+     "host"},
+    {kDriverPodNotRunning, "the driver pod does not run", "describe that pod"},
+    {kDriverSettingsMissing, "a ConfigMap or Secret that the driver's settings name is missing", "create it"},
+    {kPackageRepoUnreachable, "the driver pod cannot reach the distribution's package repositories",
+     "set HTTPS_PROXY and HTTP_PROXY in driver.env, with the proxy's CA in driver.certConfig; name a mirror in "
+     "driver.repoConfig; or set driver.usePrecompiled=true"},
+    {kKernelHeadersMissing, "the package repositories have no headers for the running kernel",
+     "boot a kernel that they carry, add a repository that has these headers in driver.repoConfig, or install the "
+     "driver on the host"},
+    {kDriverCompilerMismatch, "the kernel was built with a newer compiler than the driver's build uses",
+     "use a driver image that has the kernel's compiler, or set driver.usePrecompiled=true"},
+    {kDriverKernelIncompatible, "the driver does not build on this kernel",
+     "boot the previous kernel, or set driver.version to a release that is newer than the kernel"},
+    {kSecureBootRejectsModule,
+     "the kernel loads only signed modules, and the driver's have no signature that it trusts",
+     "use signed modules (driver.usePrecompiled=true, or the distribution's packages on the host), sign them with an "
+     "enrolled key, or turn Secure Boot off"},
+    {kSelinuxDenied, "SELinux forbids loading the driver or using its devices",
+     "turn on SELinux support in the container runtime (containerd: enable_selinux = true), and label the devices: "
+     "chcon -t container_file_t /dev/nvidia*. The denial is in: ausearch -m avc"},
+    {kNouveauLoaded, "nouveau holds the GPU, so NVIDIA's driver cannot have it",
+     "write 'blacklist nouveau' into /etc/modprobe.d/nouveau.conf, rebuild the initramfs and reboot"},
+    {kGpuUnsupportedByDriver, "the driver is the wrong branch or module type for this GPU",
+     "GPUs up to Volta need proprietary modules and branch 580 or older; Grace Hopper and Blackwell need open modules. "
+     "Set driver.version and driver.kernelModuleType to match"},
+    {kHostDriverConflict, "the host has a driver of its own, whole or in part, beside the driver pod's",
+     "keep one of them: purge the host's NVIDIA packages and reboot, or complete the host's driver and label the node "
+     "nvidia.com/gpu.deploy.driver=false"},
+    {kDriverUpgradeStuck, "something that cannot be evicted holds the driver, so it cannot be replaced",
+     "find it with 'fuser -v /dev/nvidia* /run/nvidia/driver/dev/nvidia*' on the node, and stop it"},
+    {kHostOsReleaseMissing, "a container of the driver pod lacks the host's os-release, which its script reads",
+     "upgrade NVIDIA's operator to 23.9.1 or later, with the driver image of that release; until then, define "
+     "RHEL_VERSION on the failing container"},
+    {kDriverVersionMismatch, "the driver's files were changed while the old kernel module stayed loaded",
+     "drain and reboot the node, and keep NVIDIA's packages out of unattended upgrades"},
+    {kUnknownPciDevice, "NVIDIA's validator takes a PCI function that its name table lacks for a fatal error",
+     "upgrade NVIDIA's operator to 23.6.1 or later. Until then, put DISABLE_DEV_CHAR_SYMLINK_CREATION=true into "
+     "validator.driver.env, at the risk that pods lose their GPUs when systemd reloads"},
+    {kDriverInstallFailed, "the driver's installer failed",
+     "remove what the evidence names; the whole output is in the log of the node's driver pod"},
+    {kDriverNotInstalled, "the node has no driver, and gets no driver pod",
+     "install one on the host, or set driver.enabled=true"},
+    {kDriverInstalling, "the driver pod is at work", "none"},
+    {kDriverNotLoaded, "the driver's kernel module is not loaded", "run 'modprobe nvidia', and read dmesg"},
+    {kDriverLibraryNotFound, "the driver's libraries are not under the root where they are looked for",
+     "install the missing libraries, or point hostPaths.driverInstallDir at the folder that has them; with a host "
+     "driver, set driver.enabled=false and restart the toolkit's pod"},
+    {kDriverNotResponding, "NVML fails to start, or hangs", "look for 'NVRM' in dmesg"},
+    {kGpuNotInitialized, "the driver has not brought up a GPU", "look for 'NVRM' in dmesg"},
+    {kFabricManagerVersionMismatch, "Fabric Manager and the driver differ in version",
+     "install the Fabric Manager of exactly the driver's version, hold both packages, and restart the service"},
+    {kFabricManagerNotRunning, "CUDA cannot run until Fabric Manager has set up the NVSwitch fabric",
+     "install the Fabric Manager of exactly the driver's version, and run: systemctl enable --now "
+     "nvidia-fabricmanager"},
+    {kPeermemLoadFailed,
+     "GPUDirect RDMA is off: the network driver is missing, or is not the one that nvidia-peermem was built for",
+     "install the network driver (MOFED or DOCA), then empty the node and delete its driver pod to rebuild; or use "
+     "DMA-BUF and set driver.rdma.enabled=false"},
+    {kDriverExtraFailed, "a sidecar or a daemon of the driver pod failed. The GPUs serve", "see the quoted line"},
+    {kDriverUpgradePending, "the settings ask for another driver than the loaded one",
+     "reboot the node, or drain it and ask for the upgrade"},
+};
+
+constexpr CatalogueEntry kRuntime[] = {
+    {kHostGlibcTooOld, "NVIDIA's toolkit was linked against a newer C library than the host has",
+     "set toolkit.version to the build for this system (its tag ends in -centos7 or -ubi8), or upgrade the system"},
+    {kRuntimeTemplateIncomplete,
+     "a k3s or RKE2 template replaces containerd's whole configuration, and lacks the distribution's own settings",
+     "move it away, or begin it with {{ template \"base\" . }}; then restart the service"},
+    {kRuntimeConfigInvalid, "the container runtime's configuration does not load, or has lost settings that it needs",
+     "restore the file or remove what the toolkit wrote, restart the runtime, and put RUNTIME_CONFIG_SOURCE=file into "
+     "toolkit.env"},
+    {kRuntimeSocketWrong, "the container runtime's socket is not where the toolkit looks for it",
+     "set CONTAINERD_SOCKET in toolkit.env to the kubelet's --container-runtime-endpoint, and CONTAINERD_CONFIG to "
+     "that containerd's file"},
+    {kRuntimeNotAnswering, "nothing answers on the runtime's socket", "read the runtime's log"},
+    {kRuntimeRestartPending, "the node waits for its turn to restart the runtime",
+     "none, unless RUNTIME_RESTART_MODE=none leaves that to you"},
+    {kRuntimeConfigNotLoaded, "the nvidia handler was written to a file that the container runtime has not loaded",
+     "see which file it reads with 'ps -o args -C containerd' on the node, set CONTAINERD_CONFIG in toolkit.env to it, "
+     "and restart containerd"},
+    {kRuntimeHandlerMissing,
+     "pods name the nvidia RuntimeClass, and nothing has added that handler to the node's runtime",
+     "set toolkit.enabled=true, and see that its pod runs on the node; or add the handler on the host: nvidia-ctk "
+     "runtime configure --runtime=containerd, and restart containerd"},
+    {kHostToolkitConflict, "the host has a container toolkit of its own beside ours, or one that does not work",
+     "remove it, or set toolkit.enabled=false"},
+    {kHostChangeFailed, "a file on the host cannot be written", "free space, or move toolkit.installDir"},
+    {kNvidiaRuntimeNotUsed, "the container ran under the plain runtime, so it got none of the driver's files",
+     "give the pod runtimeClassName: nvidia, or make that the default (nvidia-ctk runtime configure "
+     "--runtime=containerd --set-as-default, and restart containerd); then recreate the pod"},
+    {kCdiDeviceUnresolvable, "no CDI spec on the node has the device that was asked for",
+     "generate the spec again (nvidia-ctk cdi generate --output=/var/run/cdi/nvidia.yaml, or restart the toolkit's and "
+     "the plugin's pods)"},
+    {kCgroupDeviceAccessLost,
+     "a running container lost its GPUs when systemd restored the device rules that the runtime knew",
+     "recreate the pod. To keep it from returning, set cdi.enabled=true, and run on the node: nvidia-ctk system "
+     "create-dev-char-symlinks --create-all"},
+};
+
+constexpr CatalogueEntry kServing[] = {
+    {kMigNotSupported, "a GPU is in MIG mode, and only whole GPUs are served",
+     "turn MIG off with: nvidia-smi -i INDEX -mig 0"},
+    {kMigConfigInvalid, "the MIG layout is not defined, names another model's profiles, or does not fit",
+     "compare the entry that the label nvidia.com/mig.config names with 'nvidia-smi mig -lgip'"},
+    {kMigGpuBusy, "something holds the GPU, so its MIG layout cannot change",
+     "find it with 'fuser -v /dev/nvidia*' and stop it, or unload nvidia_drm; reboot if the mode stays pending"},
+    {kMigStrategyMismatch, "the MIG strategy 'single' needs the same slices on all GPUs of a node, and they differ",
+     "set mig.strategy=mixed, or give every GPU the same profile"},
+    {kSharingConfigInvalid, "the device plugin's sharing configuration is malformed, or not the one selected",
+     "correct the ConfigMap; 'greenlight check FILE' names the line"},
+    {kMpsDaemonNotRunning, "MPS is configured, and its control daemon does not run on the node",
+     "deploy the MPS control daemon, and GPU feature discovery, which sets the label nvidia.com/mps.capable that it "
+     "selects on; do not start a second daemon by hand"},
+    {kCudaCheckFailed, "a vector addition failed on a GPU, which is withheld",
+     "reset the GPU or reboot; the check repeats by itself"},
+    {kCudaDriverTooOld, "the image needs a newer CUDA than the driver offers",
+     "upgrade the driver, or use an image with an older CUDA"},
+    {kPluginNotRegistered, "the kubelet has not taken the list of GPUs", "read the kubelet's log"},
+    {kPluginConflict, "another device plugin serves nvidia.com/gpu", "remove it, or switch ours off on that node"},
+    {kWorkloadCheckPending, "the proving pod has not run yet", "none"},
+    {kWorkloadCheckFailed, "CUDA works on the host, but not in a pod",
+     "remove what the evidence names; it is tried again"},
+    {kDcgmUnavailable, "DCGM cannot collect the fields that it was asked for",
+     "take the DCGM_FI_PROF_* lines out of the counters file, and run only one profiler or host engine on the node"},
+};
+
+constexpr CatalogueEntry kFiles[] = {
+    {kSettingInvalid, "a file does not parse, or a setting has a value that it cannot take", "correct the line"},
+    {kSettingUnknown, "no release knows that key", "correct its spelling or its place"},
+    {kSettingIgnored, "Greenlight accepts the setting, and does not act on it", "none, unless you rely on it"},
+};
+
+constexpr CatalogueArea kAreas[] = {{"Cluster", kCluster},          {"Hardware", kHardware},
+                                    {"Driver and fabric", kDriver}, {"Container runtime", kRuntime},
+                                    {"Serving GPUs", kServing},     {"Files", kFiles}};
+
+std::pair<size_t, const CatalogueEntry*> FindEntry(std::string_view reason) {
+  size_t rank = 0;
+  for (const CatalogueArea& area : kAreas) {
+    for (const CatalogueEntry& entry : area.entries) {
+      if (entry.reason == reason) return {rank, &entry};
+      ++rank;
+    }
+  }
+  return {rank, nullptr};
+}
+
+}  // namespace
+
+std::span<const CatalogueArea> Catalogue() { return kAreas; }
+size_t RankOf(std::string_view reason) { return FindEntry(reason).first; }
+bool IsKnownReason(std::string_view reason) { return FindEntry(reason).second != nullptr; }
+
+Finding Catalogued(std::string_view reason) {
+  const CatalogueEntry* entry = FindEntry(reason).second;
+  if (entry == nullptr) return {.reason = std::string(reason)};
+  return {.reason = std::string(reason), .cause = std::string(entry->cause), .fix = std::string(entry->fix)};
+}
+
+}  // namespace greenlight

@@ -1,0 +1,92 @@
+#include "node/driver_tools.h"
+
+#include <unistd.h>
+
+#include "base/process.h"
+#include "driver/users.h"
+#include "host/records.h"
+#include "node/driver_source.h"
+
+namespace greenlight::node {
+namespace {
+
+constexpr char kBugReport[] = R"(folder=$(mktemp -d) && cd "$folder" && trap 'rm -r "$folder"' EXIT &&
+nvidia-bug-report.sh >/dev/null && gzip -dc nvidia-bug-report.log.gz)";
+
+// nvidia-smi, in the root that has the device nodes, which is the one with a libc.
+Result<Command> SmiCommand(const host::Host& host) {
+  Facts facts{.identity = host::ReadIdentity(host)};
+  ObserveDriver(host, api::ReadSpec(host::ReadRecord(host, host::kSpecRecord).value_or(Json())), facts);
+  if (!facts.install) return Fail(ErrorKind::kNotFound, "this node has no driver yet; `greenlight status` says why");
+  const driver::Install& install = *facts.install;
+  const auto smi = std::ranges::find(install.programs, "/usr/bin/nvidia-smi", &driver::File::in_container);
+  if (smi == install.programs.end())
+    return Fail(ErrorKind::kNotFound, "the driver under {} has no nvidia-smi", install.root);
+
+  const size_t prefix = install.dev_root == "/" ? 0 : host.Canonical(install.dev_root).size();
+  Strings folders;
+  for (const driver::Library& library : install.libraries) {
+    if (std::string folder(DirName(library.on_host).substr(prefix)); !Contains(folders, folder))
+      folders.push_back(folder);
+  }
+  const std::string program = smi->on_host.substr(prefix);
+  return Command{.arguments = {program},
+                 .environment = {"LD_LIBRARY_PATH=" + Join(folders, ":"),
+                                 Format("PATH={}:/usr/sbin:/usr/bin:/sbin:/bin", DirName(program))},
+                 .root = host.Locate(install.dev_root),
+                 .deadline = 2min};
+}
+
+// Without the new content of the runtime's files, which may hold registry passwords.
+Result<std::string> InspectForOthers(const host::Host& host) {
+  const Exit exit = TRY(Run(
+      {.arguments = {TRY(gpu::FindSiblingProgram("greenlight")), "inspect", "-o", "json", "--host-root", host.root()},
+       .deadline = 3min}));
+  Result<Json> inspection = ParseJson(exit.out);
+  if (!inspection) return Fail(ErrorKind::kOther, "{}", Printable(exit.err));
+  for (Json& edit : Make(*inspection, "runtime", "edits").as_array()) edit.as_object().erase("content");
+  return Pretty(*inspection);
+}
+
+Result<std::string> UsageOf(const host::Host& host) {
+  const Exit smi = TRY(Run(TRY(SmiCommand(host))));
+  return Format("# nvidia-smi\n{}{}\n# Users of the driver\n{}\n", smi.out, smi.err,
+                Join(driver::FindUsers(host), "\n"));
+}
+
+Result<std::string> BugReportOf(const host::Host& host) {
+  Command command = TRY(SmiCommand(host));
+  command.arguments = {"/bin/sh", "-c", kBugReport};
+  command.deadline = 4min;
+  return OutputOf(command);
+}
+
+}  // namespace
+
+Result<> BecomeSmi(const host::Host& host, const Strings& arguments) {
+  Command command = TRY(SmiCommand(host));
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  if (chroot(command.root.c_str()) == 0 && chdir("/") == 0) {
+    execve(command.arguments[0].c_str(), NullTerminated(command.arguments).data(),
+           NullTerminated(command.environment).data());
+  }
+  return FailErrno("start", command.arguments[0]);
+}
+
+Json ReportOnNode(const host::Host& host) {
+  Json report = JsonObject();
+  for (const auto& [part, get] :
+       {std::pair("inspect", &InspectForOthers), std::pair("usage", &UsageOf), std::pair("bugReport", &BugReportOf)}) {
+    const Result<std::string> text = get(host);
+    if (!text) Append(Make(report, "problems"), Json(text.error().While(part).message));
+    std::string lines;  // JSON takes only valid UTF-8.
+    for (size_t at = 0, end = 0; text && at < text->size(); at = end + 1) {
+      end = std::min(text->find('\n', at), text->size());
+      lines += Printable("|" + text->substr(at, end - at)).substr(1) + "\n";
+    }
+    Make(report, part) = lines;
+  }
+  return report;
+}
+
+}  // namespace greenlight::node

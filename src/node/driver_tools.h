@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/json.h"
+#include "host/host.h"
+
+// The driver's own tools, wherever it is installed.
+namespace greenlight::node {
+
+// It returns only to fail.
+Result<> BecomeSmi(const host::Host& host, const Strings& arguments);
+
+// For a support bundle: `inspect`, `usage`, `bugReport`, and the `problems` in getting those.
+Json ReportOnNode(const host::Host& host);
+
+}  // namespace greenlight::node

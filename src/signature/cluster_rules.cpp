@@ -1,0 +1,150 @@
+#include "base/format.h"
+#include "signature/rule.h"
+
+namespace greenlight::signature {
+namespace {
+
+constexpr char kOfTheStack[] = "nvidia|gpu|dcgm|feature-discovery|greenlight";
+
+// The container is the one whose image or name comes last before it.
+std::optional<Strings> ReadOutOfMemory(const Place& place) {
+  constexpr char kComponents[] =
+      R"((node-feature-discovery|nfd-master|nfd-worker|dcgm-exporter|nv-hostengine|nvidia-dcgm|k8s-device-plugin|nvidia-device-plugin|)"
+      R"(gpu-feature-discovery|greenlight-agent|nvidia-driver|nvidia/driver|gpu-operator))";
+  std::optional<Strings> subject = CaptureLast(place.Lead(), R"((\S+) \d+/\d+ (?:Init:)?$)");
+  if (!subject) subject = Capture(place.Onward(120), R"(^Killed process \d+ \(([^)]+)\))");
+  if (!subject) subject = CaptureLast(place.Before(), R"(\bimage"?: "?(\S+))");
+  if (!subject) subject = CaptureLast(place.Before(), R"((?:describe pods? (?:-n \S+ )?|(?-i:Name): )(\S+))");
+  const std::string name = subject ? subject->front() : std::string(place.Before(300));
+  // Those of the chart's Node Feature Discovery begin with the operator's name.
+  std::optional<Strings> component = CaptureLast(name, kComponents);
+  if (const auto limit = Capture(place.Onward(600), R"(Limits:\s(?:cpu: \S+\s)?memory: (\d+\w*))");
+      component && limit) {
+    component->push_back(limit->front());
+  }
+  return component;
+}
+
+bool NameTheLimit(const Case& found, Finding& finding) {
+  const Sighting& sample = found.primary.samples[0];
+  const std::string component = Lower(sample.Detail(0));
+  const std::pair<const char*, const char*> settings[] = {{"gpu-operator", "operator"},
+                                                          {"exporter", "dcgmExporter"},
+                                                          {"dcgm", "dcgm"},
+                                                          {"hostengine", "dcgm"},
+                                                          {"plugin", "devicePlugin"},
+                                                          {"gpu-feature", "gfd"},
+                                                          {"driver", "driver"},
+                                                          {"greenlight", "greenlight.agent"},
+                                                          {"nfd-worker", "node-feature-discovery.worker"},
+                                                          {"", "node-feature-discovery.master"}};
+  const auto* setting =
+      std::ranges::find_if(settings, [&](const auto& each) { return component.contains(each.first); });
+  finding.fix = Format("raise {}.resources.limits.memory{}", setting->second,
+                       sample.Detail(1).empty() ? "" : ", which is " + sample.Detail(1));
+  return true;
+}
+
+// The first that is neither Kubernetes' own nor tolerated by default.
+std::optional<Strings> ReadTaint(const Place& place) {
+  const std::string_view text = place.Onward(500);
+  const auto listed =
+      Capture(text, R"(^Taints: ((?:[\w./-]+(?:=[\w.-]*)?:No\w+\s?)+)|^(?:untolerated )?taints? (\{[^}]*\}))");
+  for (const std::string& taint :
+       Split(listed ? listed->front() : "", listed && listed->front().starts_with('{') ? "{}" : " ")) {
+    const std::string key = taint.substr(0, taint.find_first_of("=:"));
+    if (!Matches(key, R"(^(node(-role)?\.kubernetes\.io/|node\.cloudprovider|nvidia\.com/gpu$|greenlight\.gpu))"))
+      return Strings{key};
+  }
+  return std::nullopt;
+}
+
+// The scheduler names every node's taints, also for a pod that is only waiting for a GPU.
+std::optional<Strings> ReadUntolerated(const Place& place) {
+  if (Matches(place.Near(300, 300), "Insufficient nvidia")) return std::nullopt;
+  const auto pod = CaptureLast(place.Before(), R"((?:describe pods? (?:-n \S+ )?|(?-i:Name): |\bpod/)(\S+))");
+  const std::string subject = pod ? pod->front() : std::string(place.Before(600));
+  return Matches(subject, "nvidia-|gpu-operator|gpu-feature|dcgm|node-feature-discovery") ? ReadTaint(place)
+                                                                                          : std::nullopt;
+}
+
+bool IsNotTolerated(const Case& found, Finding& /*finding*/) {
+  const Sightings* tolerations = found.Find("toleration");
+  const std::string key = found.primary.samples[0].Detail(0);
+  return tolerations == nullptr ||
+         std::ranges::none_of(tolerations->samples, [&](const Sighting& each) { return each.Detail(0) == key; });
+}
+
+// The operator says so for the moment that discovery takes to start.
+bool StillHasNoLabels(const Case& found, Finding& /*finding*/) {
+  const Sightings* labelled = found.Find("gpu_nodes_found");
+  return !found.Has("validated") && (labelled == nullptr || labelled->last < found.primary.last);
+}
+
+constexpr Sign kClusterSigns[] = {
+    {"schema_refuses",
+     "validation error (cluster policy|nvidia driver)|unknown field ~ in com nvidia|"
+     "(cluster polic(y|ies)|nvidia drivers?) ~ (unknown field|field not declared in schema|strict decoding error)|"
+     "cluster polic(y|ies) nvidia com [a-z0-9]{0,30} is invalid spec ~ (required value|must be of type)|no matches for "
+     "kind nvidia driver",
+     R"re(unknown field "([\w.]+)"|(\.spec[\w.]*): field not declared)re"},
+    {"pod_security",
+     "(is forbidden|failed create ~) violates pod security|pod security policy unable to admit|unable to validate "
+     "against any pod security policy",
+     R"re(violates PodSecurity "(\w+))re", kOfTheStack, "would violate"},
+    {"no_quota", "insufficient quota to match these scopes (scope name)? priority class"},
+    {"no_nfd",
+     "nfd labels missing in the cluster|no nfd labels? found|could not find kernel full version|nfd labels missing"},
+    {"gpu_nodes_found", "number of nodes with gpu label node count [1-9]|nvidia com gpu present true"},
+    {"no_pods_wanted",
+     "(nvidia [a-z]{6,20} daemonset|nvidia operator validator|node feature discovery worker) 00000|"
+     "desired number of nodes scheduled 0",
+     nullptr, R"((-daemonset|validator|worker) 0 0 0 0 0|Scheduled: 0)",
+     "driver-daemonset 0 0 0 0 0 .*pre-installed|vgpu|sandbox"},
+    {"plugin_pods_wanted", "nvidia device plugin daemonset [1-9]", nullptr,
+     R"(plugin-daemonset [1-9]\d* \d+ \d+ \d+ \d+)"},
+    {.name = "taint", .phrase = "taints [a-z0-9]{1,100}? no (schedule|execute)", .read = ReadTaint},
+    {.name = "untolerated",
+     .phrase = "untolerated taint|taints? [a-z0-9]{1,100}? that the pod didnt tolerate",
+     .read = ReadUntolerated},
+    {"toleration", "no schedule op exists|key [a-z0-9]{1,60}? operator (exists|equal)",
+     R"re(([\w./-]+)(?:=\S*)?:NoSchedule op=|key"?: ?"?([\w./-]+))re"},
+    {.name = "out_of_memory", .phrase = "oom killed|killed process \\d", .read = ReadOutOfMemory},
+    {"inotify_full",
+     "(failed to create|error creating|couldnt create|unable to create) (fs|fs notify)? watcher ~ (too many open "
+     "files|no space left)|"
+     "(couldnt initialize inotify|inotify init1?) too many open files"},
+};
+
+constexpr char kTaintCause[] = "the taint {0} keeps the GPU pods of the operator off the node";
+constexpr char kTaintFix[] =
+    "add a toleration with the key {0} and operator: Exists to daemonsets.tolerations, and to "
+    "node-feature-discovery.worker.tolerations; "
+    "each list replaces the built-in one, so repeat nvidia.com/gpu";
+
+constexpr Rule kClusterRules[] = {
+    {reason::kCrdOutdated, "schema_refuses", "the cluster's CRD is older than the chart, and does not know {0}"},
+    {reason::kPodSecurityRejected, "pod_security",
+     "Pod Security admission, at the level {0}, refuses the privileged pods that a GPU node needs",
+     "run: kubectl label --overwrite namespace {namespace|NAMESPACE} pod-security.kubernetes.io/enforce=privileged"},
+    {reason::kPriorityQuotaMissing, "no_quota nvidia", nullptr,
+     "create a ResourceQuota in the namespace {namespace|of the operator}, with a limit on pods and a scopeSelector "
+     "for the PriorityClass "
+     "values system-node-critical and system-cluster-critical"},
+    {reason::kTaintNotTolerated, "untolerated", kTaintCause, kTaintFix},
+    {reason::kTaintNotTolerated, "taint +no_pods_wanted !plugin_pods_wanted !validated", kTaintCause, kTaintFix, "",
+     IsNotTolerated},
+    {reason::kNodeFeatureDiscoveryMissing, "no_nfd", nullptr, nullptr, "TaintNotTolerated PodSecurityRejected",
+     StillHasNoLabels},
+    {reason::kComponentOutOfMemory, "out_of_memory", "{0} was killed for using more memory than its limit", nullptr, "",
+     NameTheLimit},
+    {reason::kInotifyLimitReached, "inotify_full", nullptr,
+     "on {node|the node}, run 'sysctl -w fs.inotify.max_user_instances=8192 fs.inotify.max_user_watches=524288', and "
+     "put both into /etc/sysctl.d"},
+};
+
+}  // namespace
+
+Chapter ClusterChapter() { return {kClusterSigns, kClusterRules}; }
+
+}  // namespace greenlight::signature

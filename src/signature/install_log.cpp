@@ -1,0 +1,37 @@
+#include "signature/install_log.h"
+
+#include "finding/catalogue.h"
+#include "signature/engine.h"
+#include "signature/scanner.h"
+
+namespace greenlight::signature {
+namespace {
+
+// The last complaint before the clean-up, or else the last line before it.
+std::string LastWords(const Strings& lines) {
+  std::string last;
+  int looked_at = 0;
+  for (auto line = lines.rbegin(); line != lines.rend() && looked_at < 10; ++line) {
+    if (Matches(*line,
+                R"(^(\+|Stopping NV|Unloading NVIDIA|Unmounting NVIDIA|Caught signal|make.*: (\*\*\*|Leaving)))"))
+      continue;
+    if (Matches(*line, R"(\b(error|fatal|failed|cannot|could not|unable|denied|not found|aborting)\b|^E: )"))
+      return *line;
+    if (looked_at++ == 0) last = *line;
+  }
+  return last.empty() ? "it printed nothing" : last;
+}
+
+}  // namespace
+
+Finding ExplainFailedInstall(std::string_view log, const Context& context) {
+  const Signs known = {{"installer", {.samples = {{}}}}, {"nvidia", {.samples = {{}}}}};
+  for (const Diagnosis& diagnosis : Conclude(Judge(Scan(log), known, context))) {
+    if (!diagnosis.symptom && diagnosis.finding.severity == Severity::kError) return diagnosis.finding;
+  }
+  Finding finding = Catalogued(reason::kDriverInstallFailed);
+  finding.evidence = {Shorten(Printable(LastWords(Split(log, "\r\n"))), 300)};
+  return finding;
+}
+
+}  // namespace greenlight::signature

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "finding/finding.h"
+#include "signature/context.h"
+
+namespace greenlight::signature {
+
+// Why the install that printed `log` failed, quoting the decisive line. Its script cleans up afterwards, so that line
+// is never the last.
+Finding ExplainFailedInstall(std::string_view log, const Context& context);
+
+}  // namespace greenlight::signature

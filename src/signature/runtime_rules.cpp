@@ -1,0 +1,197 @@
+#include "base/format.h"
+#include "base/version.h"
+#include "signature/rule.h"
+
+namespace greenlight::signature {
+namespace {
+
+struct ContainerdPaths {
+  std::string_view distribution;
+  const char* config;
+  const char* socket;
+};
+
+constexpr ContainerdPaths kContainerds[] = {
+    {"k3s", "/var/lib/rancher/k3s/agent/etc/containerd/config.toml", "/run/k3s/containerd/containerd.sock"},
+    {"rke2", "/var/lib/rancher/rke2/agent/etc/containerd/config.toml", "/run/k3s/containerd/containerd.sock"},
+    {"k0s", "/etc/k0s/containerd.d/nvidia.toml", "/run/k0s/containerd.sock"},
+    {"microk8s", "/var/snap/microk8s/current/args/containerd-template.toml",
+     "/var/snap/microk8s/common/run/containerd.sock"},
+    {"kops", "/etc/containerd/config-kops.toml", "/run/containerd/containerd.sock"},
+};
+
+bool NameContainerdPaths(const Case& found, Finding& finding) {
+  const auto* paths = std::ranges::find(kContainerds, found.context.distribution, &ContainerdPaths::distribution);
+  const std::string in_use = found.Detail("containerd_config_flag");
+  if (paths != std::end(kContainerds)) {
+    finding.fix = Format("on {}, put CONTAINERD_CONFIG={} and CONTAINERD_SOCKET={} into toolkit.env",
+                         paths->distribution, paths->config, paths->socket);
+  } else if (!in_use.empty() && finding.reason == reason::kRuntimeConfigNotLoaded) {
+    finding.fix =
+        Format("containerd reads {0}: put CONTAINERD_CONFIG={0} into toolkit.env, and restart containerd", in_use);
+  }
+  return true;
+}
+
+// A pod's events are in order, so a start after the failure means that the handler has come.
+std::optional<Strings> ReadNoHandler(const Place& place) {
+  const auto next = Capture(place.After(900), R"((Started container|Events:|Name:|kubectl|```|pod/|is configured))");
+  if (next && Lower(next->front()) == "started container" && !place.Lead().contains("pod/")) return std::nullopt;
+  const auto age = CaptureLast(
+      place.Before(330),
+      R"(\(x\d+ over (\w+)\)|FailedCreatePodSandBox (\d\w+) kubelet|(\d[\ddhms]+) Warning FailedCreatePodSandBox)");
+  return age.value_or(Strings());
+}
+
+// The file that is shown after its name.
+std::optional<Strings> ReadBareTemplate(const Place& place) {
+  std::string_view shown = place.Onward(2500);
+  const size_t start = shown.find("[plugins");
+  if (start > 400) return std::nullopt;
+  shown = shown.substr(0, std::min(shown.find("$ ", start), shown.find("```", start)));
+  if (!Matches(shown, R"(runtimes\W+nvidia)") ||
+      Matches(shown, R"(\{\{|bin_dir|sandbox_image|io\.containerd\.internal)"))
+    return std::nullopt;
+  return CaptureLast(place.Near(120, 0), R"((/\S+\.tmpl))").value_or(Strings());
+}
+
+bool HasLasted(const Case& found, Finding& /*finding*/) { return !IsStillComingUp(found); }
+
+bool WasWrittenInVain(const Case& found, Finding& finding) {
+  if (const Sightings* hint = found.Find("config_was_absent")) finding.evidence.push_back(hint->samples[0].quote);
+  return !IsStillComingUp(found) && NameContainerdPaths(found, finding);
+}
+
+// One attempt fails whenever containerd is just restarting.
+bool NeverReachedIt(const Case& found, Finding& finding) {
+  const Sightings* reached = found.Find("signaled");
+  return (reached == nullptr || found.Has("gave_up_signaling")) && NameContainerdPaths(found, finding);
+}
+
+bool NameDriverForCuda(const Case& found, Finding& finding) {
+  const std::pair<const char*, int> first_branches[] = {
+      {"13.1", 590}, {"13.0", 580}, {"12.9", 575}, {"12.8", 570}, {"12.6", 560}, {"12.5", 555}, {"12.4", 550},
+      {"12.3", 545}, {"12.2", 535}, {"12.1", 530}, {"12.0", 525}, {"11.5", 520}, {"11.0", 470}};
+  const std::string cuda = found.primary.samples[0].Detail(0);
+  const auto* first =
+      std::ranges::find_if(first_branches, [&](const auto& each) { return IsAtLeast(cuda, each.first); });
+  const int loaded = compat::BranchOf(found.context.driver.version);
+  if (cuda.empty() || first == std::end(first_branches) || loaded >= first->second || IsAtLeast(cuda, "13.2"))
+    return true;
+  finding.fix = Format("upgrade the driver to branch {} or newer, or use an image with a CUDA older than {}",
+                       first->second, cuda);
+  return true;
+}
+
+// CUDA prints the same when the container has no driver at all.
+bool OffersOlderCuda(const Case& found, Finding& finding) {
+  const std::string offered = found.Detail("cuda_offered");
+  const std::string needed = found.Detail("cuda_image");
+  if (offered.empty() || needed.empty() || IsAtLeast(offered, needed)) return false;
+  finding.cause = Format("the image has CUDA {}, and the driver offers {}", needed, offered);
+  return true;
+}
+
+constexpr Sign kRuntimeSigns[] = {
+    {.name = "no_handler",
+     .phrase = "no runtime for nvidia [a-z]{0,12}? is configured?|runtime handler nvidia not supported|failed to find "
+               "runtime handler nvidia|"
+               "unknown (or invalid)? runtime (name|specified) nvidia",
+     .read = ReadNoHandler},
+    {"signaled", "successfully signaled (containerd|docker)|successfully restarted (containerd|crio)"},
+    {"config_written",
+     "wrote updated config to|flushing config to runtime config dir|completed setup for (containerd|crio|docker)"},
+    {"handler_in_file", "containerd runtimes nvidia|crio runtime runtimes nvidia"},
+    {"config_was_absent", "config file does not exist using empty config"},
+    {"containerd_config_flag", "containerd (c|config) (etc|var)", R"(containerd (?:-c|--config)[ =](/\S+\.toml))"},
+    {.name = "bare_template", .phrase = "config (v3)? toml tmpl", .read = ReadBareTemplate},
+    {"uses_template", "config (v3)? toml tmpl", R"((/\S+\.tmpl))"},
+    {"whole_template", "template base|node config (agent config|containerd)"},
+    {"rancher_broken", "pod sandbox has changed|runtime core not ready"},
+    {"config_refused",
+     R"(drop in config version \d higher than root config version|containerd failed to load toml|failed to load toml from etc containerd)"},
+    {"cni_lost", "failed to find plugin [a-z0-9]{2,30}? in path opt cni bin"},
+    {"cri_disabled", "disabled plugins cri", nullptr, nullptr, "# ?disabled"},
+    {"toolkit_ran",
+     "nvidia container toolkit daemonset|99 nvidia toml|nvidia ctk runtime configure|setup for containerd|usr local "
+     "nvidia toolkit"},
+    {"no_socket",
+     "unable to dial dial unix runtime sock dir|unable to signal containerd|unable to dial dial unix ~ containerd "
+     "sock"},
+    {"gave_up_signaling", "unable to signal containerd|max retries reached"},
+    {"plugin_lacks_driver",
+     "incompatible (strategy detected auto|platform detected)|could not load nvml library|invalid device discovery "
+     "strategy|"
+     "failed to initialize nvml (error library not found|could not load)|detected non nvml platform"},
+    {"no_smi_in_pod", "nvidia smi executable file not found", nullptr, nullptr, "chroot"},
+    {"app_lacks_driver",
+     "(import error|os error|dlerror|shared libraries) lib(cuda|nvidia ml) so 1 cannot open|nvml shared library not "
+     "found|"
+     "found no nvidia driver on your system|warning the nvidia driver was not detected"},
+    {"plain_default", "default runtime (name)? runc|join runc"},
+    {"cdi_unresolvable", "unresolvable cdi devices?", R"(CDI devices? ([\w./-]+=[\w:.-]*\w))", "nvidia"},
+    {"nvml_unknown", "failed to initialize nvml unknown error"},
+    {"no_cgroups", "no cgroups true", nullptr, nullptr, "#"},
+    {"old_glibc", R"(so \d version glibc \d{2,3} not found)", R"(GLIBC_([\d.]+))", "nvidia"},
+    {"cuda_unsatisfied", R"(unsatisfied condition cuda \d)", R"(cuda>=(\d+\.\d+))"},
+    {"driver_too_old",
+     "nvidia driver on your system is too old|provided ptx was compiled with an unsupported toolchain"},
+    {"cuda_insufficient", "cuda driver version is insufficient|cuda error insufficient driver"},
+    {"cuda_offered", R"(cuda version \d{3})", R"(Driver Version: \S+ CUDA Version: (\d+\.\d+))"},
+    {"cuda_image", R"(cuda (sample vector add cuda)? \d{3})", R"(cuda[:-]?(\d\d\.\d))"},
+};
+
+constexpr char kToolkitBroken[] =
+    "no-driver RuntimeTemplateIncomplete RuntimeConfigInvalid RuntimeSocketWrong RuntimeConfigNotLoaded";
+constexpr char kTemplateCause[] =
+    "{0} replaces containerd's whole configuration, and lacks the distribution's own cgroup, network and registry "
+    "settings";
+
+constexpr Rule kRuntimeRules[] = {
+    {reason::kHostGlibcTooOld, "old_glibc", "NVIDIA's toolkit needs glibc {0}, which is newer than the host's"},
+    {reason::kRuntimeTemplateIncomplete, "bare_template +rancher_broken", kTemplateCause},
+    {reason::kRuntimeTemplateIncomplete, "bare_template !validated", kTemplateCause},
+    {reason::kRuntimeTemplateIncomplete, "uses_template +rancher_broken|cni_lost handler_in_file !whole_template",
+     kTemplateCause},
+    {reason::kRuntimeConfigInvalid, "config_refused"},
+    {reason::kRuntimeConfigInvalid, "cni_lost toolkit_ran",
+     "the configuration that the toolkit wrote has lost the distribution's CNI folder", nullptr,
+     "RuntimeTemplateIncomplete"},
+    {reason::kRuntimeConfigInvalid, "cri_disabled toolkit_ran|handler_in_file !validated",
+     "the configuration that the toolkit wrote turns containerd's CRI off"},
+    {reason::kRuntimeSocketWrong, "no_socket", nullptr, nullptr, "RuntimeConfigInvalid", NeverReachedIt},
+    {reason::kRuntimeConfigNotLoaded, "no_handler +signaled|config_written|handler_in_file", nullptr, nullptr,
+     "RuntimeTemplateIncomplete RuntimeConfigInvalid RuntimeSocketWrong", WasWrittenInVain},
+    {reason::kRuntimeHandlerMissing, "no_handler driver_pod_failing !signaled !config_written !handler_in_file",
+     "the toolkit has not added the nvidia handler, since it waits for the driver", "mend the driver first",
+     kToolkitBroken, nullptr, true},
+    {reason::kRuntimeHandlerMissing, "no_handler !signaled !config_written !handler_in_file", nullptr, nullptr,
+     kToolkitBroken, HasLasted},
+    {reason::kNvidiaRuntimeNotUsed, "plugin_lacks_driver|no_smi_in_pod|app_lacks_driver +plain_default", nullptr,
+     nullptr, "RuntimeConfigNotLoaded"},
+    {reason::kNvidiaRuntimeNotUsed, "plugin_lacks_driver|no_smi_in_pod|app_lacks_driver", nullptr, nullptr,
+     "no-driver RuntimeTemplateIncomplete RuntimeConfigInvalid RuntimeSocketWrong RuntimeConfigNotLoaded "
+     "RuntimeHandlerMissing"},
+    {reason::kCdiDeviceUnresolvable, "cdi_unresolvable", "no CDI spec on the node has the device {0}",
+     "compare {0|the name} with 'nvidia-ctk cdi list' on {node|the node}. If it should be there, restart the toolkit's "
+     "and the plugin's pods, or run "
+     "'nvidia-ctk cdi generate --output=/var/run/cdi/nvidia.yaml'; if it is of another kind, drop the pod's own "
+     "runtimeClassName or NVIDIA_VISIBLE_DEVICES"},
+    {reason::kCgroupDeviceAccessLost, "nvml_unknown +no_cgroups",
+     "the toolkit is set to leave the device rules alone, so containers may not open the GPUs",
+     "write no-cgroups = false into /etc/nvidia-container-runtime/config.toml, or use CDI; then recreate the "
+     "container"},
+    {reason::kCgroupDeviceAccessLost, "nvml_unknown", nullptr, nullptr, "GpuFallenOffBus"},
+    {reason::kCudaDriverTooOld, "cuda_unsatisfied|driver_too_old",
+     "the image needs CUDA {0}, which driver {driver|on this node} does not offer", nullptr, "", NameDriverForCuda},
+    {reason::kCudaDriverTooOld, "cuda_insufficient", nullptr, nullptr, "", OffersOlderCuda},
+    {reason::kCudaDriverTooOld, "cuda_insufficient", "CUDA finds no driver in the container, or one that is too old",
+     "get the output of nvidia-smi in the container and on the host, and the image's CUDA version",
+     "no-driver NvidiaRuntimeNotUsed RuntimeHandlerMissing", nullptr, true},
+};
+
+}  // namespace
+
+Chapter RuntimeChapter() { return {kRuntimeSigns, kRuntimeRules}; }
+
+}  // namespace greenlight::signature

@@ -1,0 +1,209 @@
+// The cases are in tests/reports/. To rewrite the golden answers, and docs/reasons.md, after a deliberate change:
+// GREENLIGHT_UPDATE_GOLDEN=1 ./dev unit
+
+#include "doctor/examiner.h"
+#include "finding/catalogue.h"
+#include "report/page.h"
+#include "signature/rule.h"
+#include "tests/support/fixture.h"
+
+namespace greenlight::doctor {
+namespace {
+
+struct Report {
+  std::string title;
+  std::string reasons;
+  std::string text;
+};
+
+std::vector<Report> ReadReports(const std::string& area) {
+  std::vector<Report> reports;
+  const std::string all = Must(ReadFile(InRepository("tests/reports/" + area + ".txt")));
+  for (size_t at = all.find("\n=== "), next = 0; at != std::string::npos; at = next) {
+    next = all.find("\n=== ", at + 1);
+    const size_t body = all.find('\n', at + 1);
+    const std::string title = all.substr(at + 5, body - at - 5);
+    reports.push_back({title, title.substr(0, title.find(':')), all.substr(body + 1, next - body)});
+  }
+  return reports;
+}
+
+std::vector<Report> AllReports() {
+  std::vector<Report> all;
+  for (const char* area : {"cluster", "driver", "node"}) std::ranges::move(ReadReports(area), std::back_inserter(all));
+  return all;
+}
+
+report::DiagnosisReport Diagnose(std::string_view text) {
+  Examiner examiner;
+  examiner.TakeText("report", text);
+  return examiner.Conclude();
+}
+
+std::string ReasonsIn(std::string_view text) {
+  Strings reasons;
+  for (const signature::Diagnosis& fault : Diagnose(text).faults) {
+    if (fault.finding.severity == Severity::kError) reasons.push_back(fault.finding.reason);
+  }
+  return Join(reasons, " ");
+}
+
+std::string EachLine(const std::string& text, const std::function<std::string(std::string)>& change) {
+  std::string changed;
+  for (size_t at = 0, end = 0; at < text.size(); at = end + 1) {
+    end = std::min(text.find('\n', at), text.size());
+    changed += change(text.substr(at, end - at));
+  }
+  return changed;
+}
+
+std::string Wrapped(const std::string& text, size_t width, const std::string& left, const std::string& right) {
+  return EachLine(text, [&](const std::string& line) {
+    std::string rows;
+    for (size_t at = 0; at == 0 || at < line.size(); at += width) {
+      rows += Format("{}{:<{}}{}\n", left, line.substr(at, width), right.empty() ? 0 : width, right);
+    }
+    return rows;
+  });
+}
+
+StringMap AsPeoplePasteIt(const std::string& text) {
+  const auto framed = [&](const std::string& before, const std::string& after) {
+    return EachLine(text, [&](const std::string& line) { return before + line + after; });
+  };
+  return {
+      {"CRLF", framed("", "\r\n")},
+      {"joined", framed("", " ")},
+      {"quoted", framed("> ", "\n")},
+      {"coloured", framed("\x1b[1;31m", "\x1b[0m\n")},
+      {"CRI", framed("2025-03-01T10:00:00.123456789Z stderr F ", "\n")},
+      {"journald", framed("Mar 01 10:00:00 host-1 sh[77]: ", "\n")},
+      {"stern", framed("pod-7f9c main ", "\n")},
+      {"wrapped", Wrapped(text, 80, "", "")},
+      {"k9s", Wrapped(text, 96, "\u2502 ", " \u2502")},
+      {"JSON", Serialize(JsonObject{{"body", text}})},
+      {"JSON twice", Serialize(Json(Serialize(Json(text))))},
+      {"in a thread", "Hello, since Monday we have trouble.\n\n```console\n" + text + "```\n\nAny idea?\n"},
+  };
+}
+
+TEST(Doctor, GivesTheGoldenAnswers) {
+  for (const std::string area : {"cluster", "driver", "node"}) {
+    std::string answers;
+    for (const Report& report : ReadReports(area)) {
+      EXPECT_EQ(ReasonsIn(report.text), report.reasons) << report.title;
+      report::DiagnosisReport diagnosis = Diagnose(report.text);
+      diagnosis.looked_at = diagnosis.collect_next = {};
+      answers += Format("=== {}\n{}", report.title, report::Render(diagnosis, {}));
+    }
+    ExpectGolden("tests/reports/" + area + ".golden", answers);
+  }
+}
+
+TEST(Doctor, IsNotMisledByHowTextWasPasted) {
+  for (const Report& report : AllReports()) {
+    for (const auto& [way, text] : AsPeoplePasteIt(report.text))
+      EXPECT_EQ(ReasonsIn(text), report.reasons) << report.title << ", " << way;
+  }
+}
+
+TEST(Doctor, KnowsTheSharedCases) {
+  const host::Host cases(InRepository("../shared/cases/logs"));
+  const Strings names = cases.Glob("/*--*.txt");
+  if (names.empty()) GTEST_SKIP() << "the shared cases are not beside the checkout";
+  for (const std::string& name : names) {
+    const std::string expected = name.starts_with("/Healthy") ? "" : name.substr(1, name.find("--") - 1);
+    const std::string text = Must(cases.ReadFile(name));
+    EXPECT_EQ(ReasonsIn(text), expected) << name;
+    for (const auto& [way, pasted] : AsPeoplePasteIt(text))
+      EXPECT_EQ(ReasonsIn(pasted), expected) << name << ", " << way;
+  }
+}
+
+TEST(Doctor, FindsAMessageWhereverALongLogIsCut) {
+  const std::string message = "NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus.\n";
+  for (size_t before = (size_t{256} << 10U) - 4200; before < (size_t{256} << 10U) + 20; before += 37) {
+    EXPECT_EQ(ReasonsIn(std::string(before, 'q') + "\n" + message + std::string(9000, 'q')), "GpuFallenOffBus")
+        << before;
+  }
+}
+
+TEST(Doctor, CountsTheSameFaultOnManyNodesOnce) {
+  std::string log;
+  for (int node = 0; node < 500; ++node) {
+    log += Format("Jan 02 03:04:05 gpu-{} kernel: NVRM: Xid (PCI:0000:{:02x}:00): 79, GPU has fallen off the bus.\n",
+                  node, node % 200);
+  }
+  const Json answer = report::AsJson(Diagnose(log));
+  ASSERT_EQ(Items(At(answer, "findings")).size(), 1U);
+  EXPECT_EQ(At(Items(At(answer, "findings"))[0], "count"), 500);
+}
+
+TEST(Doctor, FoldsAnEffectOnlyOnTheNodeThatHasTheCause) {
+  const std::string cause = "Jan 02 03:04:05 one kernel: failed to unload nouveau driver\n";
+  const auto effect = [](const char* node) {
+    return Format("Jan 02 03:04:05 {} kubelet[1]: no runtime for \"nvidia\" is configured\n", node);
+  };
+  EXPECT_EQ(ReasonsIn(cause + effect("one")), "NouveauLoaded");
+  EXPECT_EQ(ReasonsIn(cause + effect("one") + effect("two")), "NouveauLoaded RuntimeHandlerMissing");
+}
+
+TEST(Doctor, KeepsLogsAsTextAndSecretsOut) {
+  const report::DiagnosisReport answer =
+      Diagnose("<script>x</script> \x1b]0;title\a http://me:hunter22@proxy GPU is lost");
+  for (const std::string& shown : {report::RenderPage(answer), report::Render(answer, {})}) {
+    EXPECT_THAT(shown, testing::AllOf(HasSubstr("GPU is lost"), Not(HasSubstr("\x1b")), Not(HasSubstr("\a")),
+                                      Not(HasSubstr("hunter22"))));
+  }
+  EXPECT_THAT(report::RenderPage(answer), HasSubstr("&#60;script&#62;"));
+}
+
+TEST(Rules, NameOnlySignsAndReasonsThatExistAndEachReasonHasACase) {
+  std::set<std::string_view> signs;
+  std::string tested;
+  for (const Report& report : AllReports()) tested += report.reasons + " ";
+  for (const signature::Chapter& chapter : signature::Chapters()) {
+    for (const signature::Sign& sign : chapter.signs) {
+      EXPECT_TRUE(signs.insert(sign.name).second) << sign.name;
+      for (const char* pattern : {sign.detail, sign.only_near, sign.unless_on_line}) {
+        if (pattern != nullptr) signature::Matches("", pattern);  // A bad one throws.
+      }
+    }
+  }
+  for (const signature::Chapter& chapter : signature::Chapters()) {
+    for (const signature::Rule& rule : chapter.rules) {
+      for (const std::string& name : Split(rule.when, " |!+")) EXPECT_TRUE(signs.contains(name)) << name;
+      for (const std::string& cause : Split(rule.effect_of, " "))
+        EXPECT_TRUE(cause == signature::kNoDriver || IsKnownReason(cause)) << cause;
+      // The driver pod's own tests have the case of an install that runs out of room.
+      EXPECT_TRUE(rule.symptom || tested.contains(rule.reason) ||
+                  rule.reason == std::string_view(reason::kDriverInstallFailed))
+          << rule.reason;
+    }
+  }
+}
+
+TEST(Catalogue, HasEveryReasonAndMakesTheDocs) {
+  for (const std::string& line : Split(Must(ReadFile(InRepository("src/finding/reasons.h"))), "\n")) {
+    EXPECT_TRUE(!line.starts_with("inline") || IsKnownReason(Split(line, "\"").at(1))) << line;
+  }
+  std::string page =
+      "# Reasons\n\nThese codes never change. A finding's own fix has the versions, paths and names of your node. This "
+      "page is made from\n"
+      "`src/finding/catalogue.cpp` by `GREENLIGHT_UPDATE_GOLDEN=1 ./dev unit`.\n";
+  const auto cell = [](std::string_view text) {
+    std::string escaped;
+    for (const char letter : text)
+      escaped += std::string_view("|*_").contains(letter) ? std::string{'\\', letter} : std::string{letter};
+    return escaped;
+  };
+  for (const CatalogueArea& area : Catalogue()) {
+    page += Format("\n## {}\n\n| Reason | Cause | Fix |\n|---|---|---|\n", area.title);
+    for (const CatalogueEntry& entry : area.entries)
+      page += Format("| `{}` | {} | {} |\n", entry.reason, cell(entry.cause), cell(entry.fix));
+  }
+  ExpectGolden("docs/reasons.md", page);
+}
+
+}  // namespace
+}  // namespace greenlight::doctor
