@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119,SC2120 # the helpers get their arguments through `is`
 # doctor, gather, status --watch and the pages, on broken nodes: under Greenlight, and then under a stand-in for
 # NVIDIA's operator, whose DaemonSets have its names and run the simulated driver image unsupervised.
 # shellcheck source=../nodes.sh
