@@ -39,20 +39,29 @@ debian_mirror() {
   apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
 }
 
-# unpack_debian SUITE PACKAGE...: unpacks into the current folder, from the mirror that this machine already uses.
-unpack_debian() {
-  local apt=$GREENLIGHT_CACHE/apt/$1 mirror deb
-  say "Unpacking from Debian $1 into $PWD: ${*:2}"
+# debian SUITE PROGRAM ARGUMENT...: apt-get or apt-cache on that suite alone, from the mirror that this machine uses.
+debian() {
+  local apt=$GREENLIGHT_CACHE/apt/$1 mirror
   [[ -n $(debian_mirror) ]] || as_root apt-get update -qq
   mirror=$(debian_mirror)
   [[ -n $mirror ]] || die "apt has no Debian mirror"
   mkdir -p "$apt/lists/partial"
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main non-free" >"$apt/sources.list"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main contrib non-free" >"$apt/sources.list"
   local options=(-qq -o "Dir::Etc::sourcelist=$apt/sources.list" -o Dir::Etc::sourceparts=/dev/null
     -o "Dir::State::lists=$apt/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$apt"
     -o "APT::Sandbox::User=$(id -un)")
   apt-get "${options[@]}" update
-  apt-get "${options[@]}" download "${@:2}"
+  "$2" "${options[@]}" "${@:3}"
+}
+
+# debian_dependency SUITE PACKAGE: what a package such as linux-image-amd64 stands for.
+debian_dependency() { debian "$1" apt-cache depends "$2" | sed -n 's/ *Depends: //p'; }
+
+# unpack_debian SUITE PACKAGE...: into the current folder.
+unpack_debian() {
+  local deb
+  say "Unpacking from Debian $1 into $PWD: ${*:2}"
+  debian "$1" apt-get download "${@:2}"
   for deb in ./*.deb; do
     dpkg -x "$deb" .
     rm "$deb"
