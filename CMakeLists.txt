@@ -17,3 +17,6 @@ include(cmake/Helpers.cmake)
 add_subdirectory(src)
 add_subdirectory(sim EXCLUDE_FROM_ALL)
 add_subdirectory(tests EXCLUDE_FROM_ALL)
+
+add_executable(bench-allocation EXCLUDE_FROM_ALL bench/allocation.cpp)
+target_link_libraries(bench-allocation PRIVATE plugin)

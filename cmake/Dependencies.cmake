@@ -18,7 +18,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 # Only Unix sockets are spoken to, so gRPC's TLS and xDS halves are left out.
 pkg_check_modules(Grpc REQUIRED IMPORTED_TARGET grpc++_unsecure protobuf-lite)
-pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(Microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_PLUGIN grpc_cpp_plugin REQUIRED)
 

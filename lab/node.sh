@@ -166,6 +166,7 @@ install_simulator() {
   ln -s /opt/greenlight-sim/greenlight-sim usr/sbin/modprobe
   cp "$REPO"/sim/scripts/* opt/greenlight-sim
   ln -s /opt/greenlight-sim/install-fabric-manager usr/local/bin
+  ln -s /opt/greenlight-sim/systemctl usr/bin
 }
 
 boot_node() {

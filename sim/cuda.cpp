@@ -14,6 +14,7 @@
 
 struct CUctx_st {
   greenlight::sim::Gpu gpu;
+  std::string name;
   std::list<std::vector<char>> memory;
   CUresult launch_error = CUDA_SUCCESS;  // Launches are asynchronous, so it shows at the next synchronisation.
 };
@@ -100,15 +101,26 @@ CUresult cuGetErrorString(CUresult error, const char** text) { return DescribeEr
 CUresult cuInit(unsigned flags) {
   if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
   if (TheSession().started) return CUDA_SUCCESS;
-  const Machine machine = CurrentMachine();
+  const Machine& machine = CurrentMachine();
   if (machine.module_version.empty() || !CanOpen("nvidiactl", kMajor, 255)) return CUDA_ERROR_NO_DEVICE;
   if (machine.module_version != machine.files_version) return CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
   if (!machine.uvm_loaded || !CanOpen("nvidia-uvm", kUvmMajor, 0)) return CUDA_ERROR_UNKNOWN;
   if (machine.Has("fabric-down")) return CUDA_ERROR_SYSTEM_NOT_READY;
   const Strings chosen = Split(GetEnv("CUDA_VISIBLE_DEVICES"), ",");
   for (const Gpu& gpu : ReachableGpus(machine)) {
-    if (machine.Has("lost", gpu) || machine.Has("mig", gpu)) continue;
-    if (chosen.empty() || Contains(chosen, gpu.uuid)) TheSession().contexts.push_back({gpu});
+    const auto offer = [&](const std::string& uuid, const std::string& name) {
+      if (chosen.empty() || Contains(chosen, uuid)) TheSession().contexts.push_back({gpu, name});
+    };
+    if (machine.Has("lost", gpu) || machine.Has("needs-reset", gpu)) continue;
+    if (!machine.StateOf(gpu).mig) offer(gpu.uuid, machine.profile().model);
+    for (const Instance& instance : machine.StateOf(gpu).instances) {
+      const char* shape = FindShape(machine.profile().mig, instance.shape_id)->name;
+      for (const ComputeInstance& part : instance.parts) {
+        // A process gets one MIG device at most.
+        if (TheSession().contexts.empty() && CanOpen(gpu, instance, part))
+          offer(MigUuid(gpu, instance, part), Format("{} MIG {}", machine.profile().model, shape));
+      }
+    }
   }
   TheSession().started = !TheSession().contexts.empty();
   return TheSession().started ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
@@ -126,7 +138,7 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   if (length < 1) return CUDA_ERROR_INVALID_VALUE;
-  name[CurrentMachine().profile().model.copy(name, length - 1)] = '\0';
+  if (CheckDevice(device) == CUDA_SUCCESS) name[TheSession().contexts[device].name.copy(name, length - 1)] = '\0';
   return CheckDevice(device);
 }
 

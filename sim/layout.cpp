@@ -11,7 +11,6 @@
 namespace greenlight::sim {
 namespace {
 
-constexpr char kMachineFile[] = "/var/lib/greenlight-sim/machine";
 
 struct Layout {
   std::string root;
@@ -80,7 +79,14 @@ Result<> ShowPci(const host::Host& host, const Machine& machine) {
   TRY(ShowFunction(host, {"0000:00:02.0", 0x3E92, 0x030000}, "i915"));  // Another vendor's graphics.
   if (machine.Has("mellanox")) TRY(host.WriteFile("/sys/bus/pci/devices/0000:e1:00.0/vendor", "0x15b3\n"));
   for (const Function& function : profile.others) TRY(ShowFunction(host, function, ""));
-  for (const Gpu& gpu : machine.Gpus()) {
+  Machine complete = machine;
+  complete.faults.clear();
+  for (const Gpu& gpu : complete.Gpus()) {
+    if (machine.Has("absent", gpu)) {
+      RemoveTree(host, "/sys/bus/pci/devices/" + gpu.address);
+      RemoveTree(host, "/proc/driver/nvidia/gpus/" + gpu.address);
+      continue;
+    }
     TRY(ShowFunction(host, {gpu.address, profile.device_id, profile.pci_class}, DriverOf(machine, gpu),
                      machine.Has("lost", gpu)));
   }
@@ -143,6 +149,8 @@ Result<> ShowModule(const host::Host& host, const Machine& machine) {
   return host.WriteFile("/sys/module/nvidia/version", machine.module_version + "\n");
 }
 
+StringMap Programs() { return {{"nvidia-smi", "sim-smi"}, {"nvidia-cuda-mps-control", "sim-mps-control"}}; }
+
 // Each simulated library's build name, by the stem of its installed one.
 StringMap Libraries(const Machine& machine) {
   const bool old = machine.files_version < "450";
@@ -153,7 +161,7 @@ StringMap Libraries(const Machine& machine) {
 
 }  // namespace
 
-Result<Machine> Load(const host::Host& host) { return Parse(TRY(host.ReadFile(kMachineFile))); }
+Result<Machine> Restore(const host::Host& host) { return Parse(TRY(host.ReadFile(kMachineFile))); }
 
 Result<> Save(const host::Host& host, const Machine& machine) {
   TRY(host.WriteFile(kMachineFile, Write(machine)));
@@ -167,7 +175,9 @@ Result<> Save(const host::Host& host, const Machine& machine) {
 Result<> InstallDriver(const host::Host& host, const Machine& machine, const std::string& parts) {
   const Layout layout = TRY(LayoutOf(machine));
   TRY(Save(host, machine));
-  TRY(host.WriteFile(layout.root + layout.programs + "/nvidia-smi", TRY(ReadFile(parts + "/sim-smi")), 0755));
+  for (const auto& [name, part] : Programs()) {
+    TRY(host.WriteFile(JoinPath(layout.root + layout.programs, name), TRY(ReadFile(JoinPath(parts, part))), 0755));
+  }
   for (const auto& [stem, part] : Libraries(machine)) {
     const std::string path = Format("{}{}/{}.so.", layout.root, layout.libraries, stem);
     TRY(host.WriteFile(path + machine.files_version, TRY(ReadFile(JoinPath(parts, part)))));
@@ -184,7 +194,8 @@ Result<> RemoveDriver(const host::Host& host, const Machine& machine) {
       TRY(host.Remove(path));
   }
   RemoveTree(host, FirmwareFolder(layout, machine));
-  return host.Remove(layout.root + layout.programs + "/nvidia-smi");
+  for (const auto& [name, part] : Programs()) TRY(host.Remove(JoinPath(layout.root + layout.programs, name)));
+  return {};
 }
 
 Result<> RemoveFirmware(const host::Host& host, const Machine& machine) {
@@ -196,7 +207,15 @@ Result<> MakeDeviceNodes(const host::Host& host, const Machine& machine) {
   for (const Gpu& gpu : machine.Gpus()) {
     TRY(host.MakeCharDevice(Format("/dev/nvidia{}", gpu.minor), makedev(kMajor, gpu.minor), 0666));
   }
-  TRY(host.MakeCharDevice("/dev/nvidiactl", makedev(kMajor, 255), 0666));
+  for (const Gpu& gpu : machine.Gpus()) {
+    for (const Instance& instance : machine.StateOf(gpu).instances) {
+      const unsigned first = 3 + (gpu.minor * 15 + instance.id) * 9;
+      for (unsigned minor = first; minor <= first + instance.parts.size(); ++minor) {
+        TRY(host.MakeCharDevice(Format("/dev/nvidia-caps/nvidia-cap{}", minor), makedev(kCapabilityMajor, minor), 0444));
+      }
+    }
+  }
+TRY(host.MakeCharDevice("/dev/nvidiactl", makedev(kMajor, 255), 0666));
   return host.MakeCharDevice("/dev/nvidia-uvm", makedev(kUvmMajor, 0), 0666);
 }
 

@@ -6,7 +6,7 @@
 // A simulated machine as files under a root.
 namespace greenlight::sim {
 
-Result<Machine> Load(const host::Host& host);
+Result<Machine> Restore(const host::Host& host);
 // Stores the state, and makes /sys and /proc show it.
 Result<> Save(const host::Host& host, const Machine& machine);
 

@@ -4,6 +4,7 @@
 
 #include "base/result.h"
 #include "base/text.h"
+#include "sim/mig.h"
 
 namespace greenlight::sim {
 
@@ -11,8 +12,6 @@ namespace greenlight::sim {
 inline constexpr unsigned kMajor = 120;
 inline constexpr unsigned kUvmMajor = 121;
 inline constexpr unsigned kCapabilityMajor = 122;
-// A GPU in MIG mode is split in halves: the GPU instances 1 and 2, each with the compute instance 0.
-inline constexpr unsigned kMigDevices = 2;
 
 // A PCI function that is no GPU.
 struct Function {
@@ -30,7 +29,8 @@ struct Profile {
   std::uint64_t memory_mib = 0;
   int compute_major = 0;
   int compute_minor = 0;
-  bool has_mig = false;
+  MigTable mig;
+  unsigned nvlinks = 0;  // To the switches if there is a fabric, and else to the neighbour.
   bool has_fabric = false;
   bool multi_node = false;
   bool needs_open = false;
@@ -47,6 +47,27 @@ struct Gpu {
   std::string uuid;
 };
 
+// What software can change of one GPU.
+struct GpuState {
+  bool mig = false;
+  bool mig_pending = false;
+  bool exclusive = false;
+  std::vector<Instance> instances;
+};
+
+struct Xid {
+  unsigned gpu = 0;
+  unsigned code = 0;
+};
+
+// What one process does on a GPU.
+struct Load {
+  unsigned gpu = 0;
+  unsigned pid = 0;
+  unsigned percent = 0;
+  unsigned memory_mib = 0;
+};
+
 // The whole state of one simulated machine.
 struct Machine {
   std::string profile_name;
@@ -55,15 +76,26 @@ struct Machine {
   std::string files_version;   // Empty if no driver is installed.
   std::string module_version;  // Empty if none is loaded.
   bool uvm_loaded = false;
-  Strings faults;  // "fabric-down", or for one GPU "lost:3".
+  Strings faults;                   // "fabric-down", or for one GPU "lost:3".
+  std::vector<GpuState> gpu_states;  // By index.
+  std::vector<Xid> xids;            // Since the module was loaded.
+  std::vector<Load> loads;
 
   [[nodiscard]] const Profile& profile() const;
+  // Those that are plugged in.
   [[nodiscard]] std::vector<Gpu> Gpus() const;
+  [[nodiscard]] const GpuState& StateOf(const Gpu& gpu) const { return gpu_states.at(gpu.index); }
   [[nodiscard]] bool Has(std::string_view fault) const { return Contains(faults, fault); }
   [[nodiscard]] bool Has(std::string_view fault, const Gpu& gpu) const {
     return Has(Format("{}:{}", fault, gpu.index));
   }
+
+  // Instances and passing faults go, and a pending MIG mode takes effect.
+  void Reset(unsigned index);
 };
+
+// It follows from the place, so an instance that is made again has the name that it had.
+std::string MigUuid(const Gpu& gpu, const Instance& instance, const ComputeInstance& part);
 
 std::string Write(const Machine& machine);
 Machine Parse(std::string_view text);

@@ -1,8 +1,14 @@
 // Lays out a machine with simulated GPUs, and changes it while it runs. Under the name modprobe, it stands in for that.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/flags.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "sim/gpu_commands.h"
+#include "sim/kernel.h"
 #include "sim/layout.h"
 
 namespace greenlight::sim {
@@ -20,9 +26,16 @@ constexpr char kUsage[] = R"(usage: greenlight-sim [--root FOLDER] COMMAND
   insmod --version V --type open|proprietary
                           loads a driver container's modules
   rmmod                   unloads the driver's modules
+  mig N PROFILE,...       splits GPU N as an administrator would; `on` for no instances, `off` for no MIG
+  xid N CODE              raises that XID, with the fault that it leaves behind
+  load N PID PERCENT MIB  that process uses the GPU
+  hold N                  keeps the GPU's device node open until it is killed
+  reset N                 resets the GPU, whoever holds it
   has FAULT               exits with 0 if that fault is on
-  fault NAME on|off       fabric-down, mellanox (a network card), nouveau, nouveau-busy, unsigned
-                          for GPU N: lost:N, bad-memory:N, mig:N, vfio:N
+  fault NAME on|off       fabric-down, mellanox (a network card), nouveau, nouveau-busy, unsigned, no-reset, slow-mig,
+                          odd-name (quotes and backslashes in the model's name)
+                          for GPU N: lost:N, absent:N, replaced:N, hang:N, bad-memory:N, ecc:N, remap-pending:N,
+                          remap-failed:N, needs-reset:N, nvlink-down:N, fabric-failed:N, in-use:N, no-2g:N, vfio:N
                           for the driver image: install:repos, install:headers, install:compiler, install:build,
                           install:selinux, install:peermem, install:fabric-manager, install:other
 )";
@@ -70,16 +83,26 @@ Result<> Rmmod(const host::Host& host, Machine& machine) {
   }
   machine.module_version.clear();
   machine.uvm_loaded = false;
+  machine.xids.clear();
+  machine.loads.clear();
+  for (unsigned index = 0; index < machine.gpu_states.size(); ++index) {
+    // Only Ampere keeps its MIG mode in the infoROM.
+    if (machine.profile().compute_major >= 9) machine.gpu_states[index].mig_pending = false;
+    machine.Reset(index);
+  }
   return {};
 }
 
 Result<> SetFault(const std::string& fault, const std::string& state, Machine& machine) {
-  Strings known = {"fabric-down", "mellanox", "nouveau", "nouveau-busy", "unsigned"};
+  Strings known = {"fabric-down", "mellanox", "nouveau", "nouveau-busy", "unsigned", "no-reset", "slow-mig", "odd-name"};
   for (const char* step : {"repos", "headers", "compiler", "build", "selinux", "peermem", "fabric-manager", "other"}) {
     known.push_back(Format("install:{}", step));
   }
-  for (const Gpu& gpu : machine.Gpus()) {
-    for (const char* name : {"lost", "bad-memory", "mig", "vfio"}) known.push_back(Format("{}:{}", name, gpu.index));
+  for (unsigned index = 0; index < machine.profile().gpu_count; ++index) {
+    for (const char* name : {"lost", "absent", "replaced", "hang", "bad-memory", "ecc", "remap-pending", "remap-failed",
+                             "needs-reset", "nvlink-down", "fabric-failed", "in-use", "no-2g", "vfio"}) {
+      known.push_back(Format("{}:{}", name, index));
+    }
   }
   if (!Contains(known, fault) || (state != "on" && state != "off")) {
     return Fail(ErrorKind::kInvalid, "a fault is one of {}, and on or off", Join(known, ", "));
@@ -127,11 +150,21 @@ Result<> Change(const host::Host& host, const Flags& flags, Machine& machine) {
     TRY(Modprobe(words[1], machine));
   } else if (words.size() == 3 && words[0] == "fault") {
     TRY(SetFault(words[1], words[2], machine));
-  } else {
-    Print(kUsage);
-    return Fail(ErrorKind::kInvalid, "there is no command '{}'", Join(words, " "));
+  } else if (const Result<> changed = ChangeGpu(words, machine); !changed) {
+    if (FailedWith(changed, ErrorKind::kNotFound)) Print(kUsage);
+    return changed;
   }
   return Save(host, machine);
+}
+
+// No driver is behind the node, so only its path can be opened.
+Result<> Hold(const host::Host& host, const std::string& index) {
+  for (const Gpu& gpu : TRY(Restore(host)).Gpus()) {
+    if (std::to_string(gpu.index) != index) continue;
+    const Fd node(open(host.Locate(Format("/dev/nvidia{}", gpu.minor)).c_str(), O_PATH));
+    if (node) pause();
+  }
+  return Fail(ErrorKind::kNotFound, "GPU {} has no device node", index);
 }
 
 Result<> Main(std::string_view name, Strings arguments) {
@@ -155,7 +188,10 @@ Result<> Main(std::string_view name, Strings arguments) {
       return Fail(ErrorKind::kInvalid, "there is no profile '{}'", machine.profile_name);
     return Save(host, machine);
   }
-  Machine machine = TRY(Load(host));
+  if (flags.words.size() == 2 && flags.words[0] == "hold") return Hold(host, flags.words[1]);
+  const Fd lock(open(host.Locate(DirName(kMachineFile)).c_str(), O_RDONLY | O_CLOEXEC));
+  flock(lock.get(), LOCK_EX);  // The simulated NVML changes the state too.
+  Machine machine = TRY(Restore(host));
   return Change(host, flags, machine);
 }
 

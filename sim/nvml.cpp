@@ -1,18 +1,55 @@
-// The simulated libnvidia-ml.so.1: the functions that every supported driver has.
+// The simulated libnvidia-ml.so.1: sessions, handles, and what a GPU is.
+#include <fcntl.h>
+#include <unistd.h>
 
+#include <list>
+#include <mutex>
+
+#include "base/file.h"
 #include "sim/nvml_session.h"
 
 namespace greenlight::sim {
 namespace {
 
 struct NvmlSession {
+  std::mutex mutex;
   int users = 0;
-  std::vector<Gpu> gpus;  // A device's handle is its address in here.
+  std::vector<Gpu> gpus;
+  std::list<Target> targets;       // A handle is an address in here.
+  std::map<unsigned, Fd> attached;  // Like the real one, it keeps a GPU's device node open once it has touched it.
 };
 
 NvmlSession& TheNvmlSession() {
   static NvmlSession session;
   return session;
+}
+
+void Attach(const Gpu& gpu) {
+  Fd& held = TheNvmlSession().attached[gpu.index];
+  if (!held) held = Fd(open(Format("/dev/nvidia{}", gpu.minor).c_str(), O_PATH | O_CLOEXEC));
+}
+
+nvmlReturn_t Open(const Gpu& gpu, nvmlDevice_t* device) {
+  return Query(HandleOf({gpu}), static_cast<void*>(device), [&](const View& /*view*/) {
+    Attach(gpu);
+    return GiveHandle({gpu}, device);
+  });
+}
+
+nvmlPciInfo_t PciInfo(const Profile& profile, unsigned bus) {
+  nvmlPciInfo_t pci{.bus = bus, .pciDeviceId = profile.device_id << 16U | 0x10DEU, .pciSubSystemId = 0x145F10DE};
+  CopyText(Format("00000000:{:02X}:00.0", bus), pci.busId, sizeof pci.busId);
+  return pci;
+}
+
+}  // namespace
+
+void* HandleOf(const Target& target) {
+  const std::scoped_lock lock(TheNvmlSession().mutex);
+  for (Target& each : TheNvmlSession().targets) {
+    if (each.gpu.index == target.gpu.index && each.instance == target.instance && each.part == target.part) return &each;
+  }
+  return &TheNvmlSession().targets.emplace_back(target);
 }
 
 nvmlReturn_t CopyText(std::string_view text, char* out, unsigned size) {
@@ -22,35 +59,48 @@ nvmlReturn_t CopyText(std::string_view text, char* out, unsigned size) {
   return NVML_SUCCESS;
 }
 
-}  // namespace
-
-nvmlReturn_t Query(nvmlDevice_t device, const void* out,
-                   const std::function<nvmlReturn_t(const Machine&, const Gpu&)>& query) {
+nvmlReturn_t Query(const void* handle, const void* out, const std::function<nvmlReturn_t(const View&)>& query) {
   if (TheNvmlSession().users == 0) return NVML_ERROR_UNINITIALIZED;
-  for (Gpu& gpu : TheNvmlSession().gpus) {
-    if (out == nullptr || reinterpret_cast<char*>(device) != reinterpret_cast<char*>(&gpu) + GpuInstanceOf(device))
-      continue;
-    const Machine machine = CurrentMachine();
-    return machine.Has("lost", gpu) ? NVML_ERROR_GPU_IS_LOST : query(machine, gpu);
+  if (handle == nullptr || out == nullptr) return NVML_ERROR_INVALID_ARGUMENT;
+  const Target& target = *static_cast<const Target*>(handle);
+  const Machine& machine = CurrentMachine();
+  if (machine.Has("hang", target.gpu)) {
+    while (true) pause();
   }
-  return NVML_ERROR_INVALID_ARGUMENT;
+  if (machine.module_version.empty() || machine.Has("lost", target.gpu)) return NVML_ERROR_GPU_IS_LOST;
+  View view{machine, target.gpu};
+  for (const Instance& instance : machine.StateOf(target.gpu).instances) {
+    if (instance.id != target.instance) continue;
+    view.instance = &instance;
+    view.shape = FindShape(machine.profile().mig, instance.shape_id);
+    for (const ComputeInstance& part : instance.parts) {
+      if (part.id == target.part) view.part = &part;
+    }
+  }
+  if ((target.instance && view.instance == nullptr) || (target.part && view.part == nullptr))
+    return NVML_ERROR_INVALID_ARGUMENT;
+  return query(view);
 }
 
 }  // namespace greenlight::sim
 
+using namespace greenlight;
 using namespace greenlight::sim;
 
-nvmlReturn_t nvmlInit_v2() {
-  const Machine machine = CurrentMachine();
+nvmlReturn_t nvmlInitWithFlags(unsigned flags) {
+  const Machine& machine = CurrentMachine();
   if (machine.module_version.empty() || !CanOpen("nvidiactl", kMajor, 255)) return NVML_ERROR_DRIVER_NOT_LOADED;
   if (machine.module_version != machine.files_version) return NVML_ERROR_LIB_RM_VERSION_MISMATCH;
   if (TheNvmlSession().users++ == 0) TheNvmlSession().gpus = ReachableGpus(machine);
+  if ((flags & NVML_INIT_FLAG_NO_ATTACH) == 0) std::ranges::for_each(TheNvmlSession().gpus, Attach);
   return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlInit_v2() { return nvmlInitWithFlags(0); }
+
 nvmlReturn_t nvmlShutdown() {
   if (TheNvmlSession().users == 0) return NVML_ERROR_UNINITIALIZED;
-  --TheNvmlSession().users;
+  if (--TheNvmlSession().users == 0) TheNvmlSession().attached.clear();
   return NVML_SUCCESS;
 }
 
@@ -60,9 +110,14 @@ const char* nvmlErrorString(nvmlReturn_t result) {
       {NVML_ERROR_UNINITIALIZED, "Uninitialized"},
       {NVML_ERROR_INVALID_ARGUMENT, "Invalid Argument"},
       {NVML_ERROR_NOT_SUPPORTED, "Not Supported"},
+      {NVML_ERROR_NO_PERMISSION, "Insufficient Permissions"},
+      {NVML_ERROR_NOT_FOUND, "Not Found"},
       {NVML_ERROR_INSUFFICIENT_SIZE, "Insufficient Size"},
+      {NVML_ERROR_INSUFFICIENT_RESOURCES, "Insufficient Resources"},
       {NVML_ERROR_DRIVER_NOT_LOADED, "Driver Not Loaded"},
       {NVML_ERROR_GPU_IS_LOST, "GPU is lost"},
+      {NVML_ERROR_IN_USE, "In use by another client"},
+      {NVML_ERROR_RESET_REQUIRED, "GPU requires reset"},
       {NVML_ERROR_LIB_RM_VERSION_MISMATCH, "Driver/library version mismatch"},
   };
   return texts.contains(result) ? texts.at(result) : "Unknown Error";
@@ -77,8 +132,7 @@ nvmlReturn_t nvmlSystemGetCudaDriverVersion(int* version) {
   if (version == nullptr) return NVML_ERROR_INVALID_ARGUMENT;
   const std::map<std::int64_t, int, std::greater<>> by_branch = {
       {580, 13000}, {570, 12080}, {550, 12040}, {535, 12020}, {0, 10020}};
-  *version =
-      by_branch.lower_bound(greenlight::ParseInt(CurrentMachine().files_version.substr(0, 3)).value_or(0))->second;
+  *version = by_branch.lower_bound(ParseInt(CurrentMachine().files_version.substr(0, 3)).value_or(0))->second;
   return NVML_SUCCESS;
 }
 
@@ -90,53 +144,110 @@ nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
-  std::vector<Gpu>& gpus = TheNvmlSession().gpus;
-  nvmlDevice_t handle = index < gpus.size() ? reinterpret_cast<nvmlDevice_t>(&gpus[index]) : nullptr;
-  return Query(handle, static_cast<void*>(device), [&](const Machine& /*machine*/, const Gpu& /*gpu*/) {
-    *device = handle;
-    return NVML_SUCCESS;
-  });
+  const std::vector<Gpu>& gpus = TheNvmlSession().gpus;
+  return index < gpus.size() ? Open(gpus[index], device) : NVML_ERROR_INVALID_ARGUMENT;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char* address, nvmlDevice_t* device) {
+  for (const Gpu& gpu : TheNvmlSession().gpus) {
+    if (Lower(address).ends_with(gpu.address)) return Open(gpu, device);
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetIndex(nvmlDevice_t device, unsigned* index) {
+  const std::vector<Gpu>& gpus = TheNvmlSession().gpus;
+  return Answer(device, index,
+                [&](const View& view) { return std::ranges::find(gpus, view.gpu.index, &Gpu::index) - gpus.begin(); });
 }
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
-  return Query(device, uuid, [&](const Machine& /*machine*/, const Gpu& gpu) {
-    const unsigned instance = GpuInstanceOf(device);
-    return CopyText(instance == 0 ? gpu.uuid : greenlight::Format("MIG-{}{}", instance, gpu.uuid.substr(5)), uuid,
-                    length);
+  return Query(device, uuid, [&](const View& view) {
+    return CopyText(view.part == nullptr ? view.gpu.uuid : MigUuid(view.gpu, *view.instance, *view.part), uuid, length);
   });
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned length) {
-  return Query(device, name, [&](const Machine& machine, const Gpu& /*gpu*/) {
-    return CopyText(machine.profile().model, name, length);
+  return Query(device, name, [&](const View& view) { return CopyText(view.machine.Has("odd-name") ? R"(Tesla "T4" \ x\n)" : view.machine.profile().model, name, length); });
+}
+
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned length) {
+  return Query(device, serial, [&](const View& view) {
+    if (view.machine.profile().name == "geforce") return NVML_ERROR_NOT_SUPPORTED;
+    return CopyText(Format("16549230{:05}", view.gpu.index), serial, length);
   });
 }
 
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char* version, unsigned length) {
+  return Query(device, version, [&](const View& /*view*/) { return CopyText("96.00.74.00.01", version, length); });
+}
+
 nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned* minor) {
-  return Query(device, minor, [&](const Machine& /*machine*/, const Gpu& gpu) {
-    *minor = gpu.minor;
+  return Answer(device, minor, [](const View& view) { return view.gpu.minor; });
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
+  return Query(device, pci, [&](const View& view) {
+    *pci = PciInfo(view.machine.profile(), view.gpu.bus);
     return NVML_SUCCESS;
   });
 }
 
-nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t* pci) {
-  return Query(device, pci, [&](const Machine& machine, const Gpu& gpu) {
-    *pci = {.bus = gpu.bus, .pciDeviceId = machine.profile().device_id << 16U | 0x10DEU};
-    return CopyText(greenlight::Format("00000000:{:02X}:00.0", gpu.bus), pci->busId, sizeof pci->busId);
-  });
-}
-
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
-  return Query(device, memory, [&](const Machine& machine, const Gpu& /*gpu*/) {
-    *memory = {.total = machine.profile().memory_mib << 20U, .free = machine.profile().memory_mib << 20U};
+  return Query(device, memory, [&](const View& view) {
+    const std::uint64_t total = view.shape == nullptr ? view.machine.profile().memory_mib : view.shape->memory_mib;
+    const std::uint64_t used = LoadOn(view).memory_mib;
+    *memory = {.total = total << 20U, .free = (total - used) << 20U, .used = used << 20U};
     return NVML_SUCCESS;
   });
 }
 
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, int* minor) {
-  return Query(device, minor == nullptr ? nullptr : major, [&](const Machine& machine, const Gpu& /*gpu*/) {
-    *major = machine.profile().compute_major;
-    *minor = machine.profile().compute_minor;
+  return Query(device, minor == nullptr ? nullptr : major, [&](const View& view) {
+    *major = view.machine.profile().compute_major;
+    *minor = view.machine.profile().compute_minor;
     return NVML_SUCCESS;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t device, nvmlComputeMode_t* mode) {
+  return Answer(device, mode, [](const View& view) {
+    return view.machine.StateOf(view.gpu).exclusive ? NVML_COMPUTEMODE_EXCLUSIVE_PROCESS : NVML_COMPUTEMODE_DEFAULT;
+  });
+}
+
+nvmlReturn_t nvmlDeviceSetComputeMode(nvmlDevice_t device, nvmlComputeMode_t mode) {
+  return Query(device, device, [&](const View& view) {
+    const auto set = [&](Machine& machine) {
+      machine.gpu_states[view.gpu.index].exclusive = mode == NVML_COMPUTEMODE_EXCLUSIVE_PROCESS;
+    };
+    return ChangeMachine(set) ? NVML_SUCCESS : NVML_ERROR_NO_PERMISSION;
+  });
+}
+
+// MIG mode takes a GPU's links down.
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link, nvmlEnableState_t* active) {
+  return Answer(device, active, [&](const View& view) {
+    const bool down = view.machine.StateOf(view.gpu).mig || (link == 0 && view.machine.Has("nvlink-down", view.gpu));
+    return If(link < view.machine.profile().nvlinks, down ? NVML_FEATURE_DISABLED : NVML_FEATURE_ENABLED);
+  });
+}
+
+// A switch's address is not told.
+nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo_v2(nvmlDevice_t device, unsigned link, nvmlPciInfo_t* pci) {
+  return Query(device, pci, [&](const View& view) {
+    const Profile& profile = view.machine.profile();
+    if (link >= profile.nvlinks) return NVML_ERROR_NOT_SUPPORTED;
+    *pci = PciInfo(profile, profile.has_fabric ? 0xFF : 0x1B + 0x10 * (view.gpu.index ^ 1U));
+    return NVML_SUCCESS;
+  });
+}
+
+// Neighbours share a PCIe switch, and each four a processor.
+nvmlReturn_t nvmlDeviceGetTopologyCommonAncestor(nvmlDevice_t one, nvmlDevice_t other, nvmlGpuTopologyLevel_t* level) {
+  return Answer(one, other == nullptr ? nullptr : level, [&](const View& view) {
+    const unsigned apart = view.gpu.index ^ reinterpret_cast<const Target*>(other)->gpu.index;
+    if (apart < 2) return NVML_TOPOLOGY_SINGLE;
+    return apart < 4 ? NVML_TOPOLOGY_NODE : NVML_TOPOLOGY_SYSTEM;
   });
 }

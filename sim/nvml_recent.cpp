@@ -1,53 +1,84 @@
-// The NVML functions that older drivers lack. The "old" build of the library leaves this file out.
+// The NVML functions that older drivers lack, but for MIG's. The "old" build of the library leaves this file out.
 #include "sim/nvml_session.h"
 
 using namespace greenlight::sim;
 
-nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* current, unsigned* pending) {
-  return Query(device, pending == nullptr ? nullptr : current, [&](const Machine& machine, const Gpu& gpu) {
-    if (!machine.profile().has_mig) return NVML_ERROR_NOT_SUPPORTED;
-    *current = *pending = machine.Has("mig", gpu) ? NVML_DEVICE_MIG_ENABLE : NVML_DEVICE_MIG_DISABLE;
-    return NVML_SUCCESS;
-  });
-}
-
-nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) {
-  return Query(device, count, [&](const Machine& machine, const Gpu& /*gpu*/) {
-    *count = machine.profile().has_mig ? 7 : 0;
-    return NVML_SUCCESS;
-  });
-}
-
-nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index, nvmlDevice_t* part) {
-  return Query(device, static_cast<void*>(part), [&](const Machine& machine, const Gpu& gpu) {
-    if (!machine.Has("mig", gpu) || index >= kMigDevices) return NVML_ERROR_NOT_FOUND;
-    *part = reinterpret_cast<nvmlDevice_t>(reinterpret_cast<char*>(device) + index + 1);
-    return NVML_SUCCESS;
-  });
-}
-
-nvmlReturn_t nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned* id) {
-  return Query(device, id, [&](const Machine& /*machine*/, const Gpu& /*gpu*/) {
-    *id = GpuInstanceOf(device);
-    return *id == 0 ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
-  });
-}
-
-nvmlReturn_t nvmlDeviceGetComputeInstanceId(nvmlDevice_t device, unsigned* id) {
-  const nvmlReturn_t status = nvmlDeviceGetGpuInstanceId(device, id);
-  if (status == NVML_SUCCESS) *id = 0;
-  return status;
-}
+struct nvmlGpmSample_st {
+  std::optional<unsigned> percent;
+};
 
 nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t* info) {
-  return Query(device, info, [&](const Machine& machine, const Gpu& /*gpu*/) {
-    if (!machine.profile().has_fabric) return NVML_ERROR_NOT_SUPPORTED;
+  return Query(device, info, [&](const View& view) {
+    const Machine& machine = view.machine;
+    if (!machine.profile().has_fabric || machine.profile().compute_major < 9) return NVML_ERROR_NOT_SUPPORTED;
     *info = {};
     info->state = machine.Has("fabric-down") ? NVML_GPU_FABRIC_STATE_IN_PROGRESS : NVML_GPU_FABRIC_STATE_COMPLETED;
+    if (machine.Has("fabric-failed", view.gpu)) info->status = NVML_ERROR_UNKNOWN;
     if (machine.profile().multi_node) {
       for (size_t i = 0; i < sizeof info->clusterUuid; ++i) info->clusterUuid[i] = 0xA0 + i;
       info->cliqueId = 7;
     }
     return NVML_SUCCESS;
   });
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned link, nvmlIntNvLinkDeviceType_t* type) {
+  return Answer(device, type, [&](const View& view) {
+    const Profile& profile = view.machine.profile();
+    return If(link < profile.nvlinks, profile.has_fabric ? NVML_NVLINK_DEVICE_TYPE_SWITCH : NVML_NVLINK_DEVICE_TYPE_GPU);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* memory) {
+  if (memory != nullptr && memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  return Query(device, memory, [&](const View& view) {
+    const std::uint64_t total = view.shape == nullptr ? view.machine.profile().memory_mib : view.shape->memory_mib;
+    const std::uint64_t reserved = view.shape == nullptr ? 480 : 0;
+    const std::uint64_t used = LoadOn(view).memory_mib;
+    *memory = {nvmlMemory_v2, total << 20U, reserved << 20U, (total - reserved - used) << 20U, used << 20U};
+    return NVML_SUCCESS;
+  });
+}
+
+nvmlReturn_t nvmlGpmQueryDeviceSupport(nvmlDevice_t device, nvmlGpmSupport_t* support) {
+  if (support == nullptr || support->version != NVML_GPM_SUPPORT_VERSION) return NVML_ERROR_INVALID_ARGUMENT;
+  return Answer(device, &support->isSupportedDevice,
+                [](const View& view) { return view.machine.profile().compute_major >= 9 ? 1 : 0; });
+}
+
+nvmlReturn_t nvmlGpmSampleAlloc(nvmlGpmSample_t* sample) {
+  *sample = new nvmlGpmSample_st;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlGpmSampleFree(nvmlGpmSample_t sample) {
+  delete sample;
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlGpmSampleGet(nvmlDevice_t device, nvmlGpmSample_t sample) {
+  return Query(device, sample, [&](const View& view) {
+    if (view.machine.profile().compute_major < 9) return NVML_ERROR_NOT_SUPPORTED;
+    sample->percent = LoadOn(view).percent;
+    return NVML_SUCCESS;
+  });
+}
+
+nvmlReturn_t nvmlGpmMigSampleGet(nvmlDevice_t device, unsigned instance, nvmlGpmSample_t sample) {
+  if (device == nullptr) return NVML_ERROR_INVALID_ARGUMENT;
+  return nvmlGpmSampleGet(static_cast<nvmlDevice_t>(HandleOf({reinterpret_cast<Target*>(device)->gpu, instance})),
+                          sample);
+}
+
+// The graphics engine is as busy as the load says, and every other unit half as busy.
+nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t* get) {
+  const std::optional<unsigned> percent = get->sample2->percent;
+  if (get->version != NVML_GPM_METRICS_GET_VERSION || !get->sample1->percent || !percent)
+    return NVML_ERROR_INVALID_ARGUMENT;
+  for (unsigned i = 0; i < get->numMetrics; ++i) {
+    nvmlGpmMetric_t& metric = get->metrics[i];
+    metric.nvmlReturn = NVML_SUCCESS;
+    metric.value = metric.metricId == NVML_GPM_METRIC_GRAPHICS_UTIL ? *percent : *percent / 2.0;
+  }
+  return NVML_SUCCESS;
 }

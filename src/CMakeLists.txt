@@ -26,6 +26,8 @@ target_link_libraries(kube PRIVATE CURL::libcurl OpenSSL::Crypto)
 greenlight_library(host base)
 greenlight_library(finding base)
 greenlight_library(compat base)
+greenlight_library(web base)
+target_link_libraries(web PRIVATE PkgConfig::Microhttpd)
 
 greenlight_library(gpu host)
 greenlight_library(kubelet host protocols)
@@ -42,11 +44,18 @@ greenlight_library(transaction cri finding)
 greenlight_library(driver cdi finding gpu)
 greenlight_library(runtime api cdi transaction tomlplusplus::tomlplusplus)
 greenlight_library(inject cdi)
-greenlight_library(plugin cdi kubelet)
+greenlight_library(plugin api cdi gpu kubelet)
+greenlight_library(mig api gpu)
+greenlight_library(health api gpu)
+greenlight_library(metrics api gpu kubelet web)
 
-greenlight_library(node api driver runtime inject plugin signature)
+greenlight_library(check metrics mig signature)
+embed_text(check KnownKeys ${CMAKE_CURRENT_SOURCE_DIR}/check/keys.yaml)
+embed_text(check PolicyFields ${PROJECT_SOURCE_DIR}/deploy/chart/policy-fields.yaml)
+
+greenlight_library(node driver health inject metrics mig plugin runtime signature)
 greenlight_library(installer driver signature)
-greenlight_library(fleet api compat gpu)
+greenlight_library(fleet check)
 embed_text(fleet NvidiaDriverCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/nvidiadriver.yaml)
 embed_text(fleet ClusterPolicyCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/clusterpolicy.yaml)
 embed_text(fleet GpuNodeCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/gpunode.yaml)
@@ -56,14 +65,10 @@ embed_text(report PageStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css)
 
 greenlight_library(doctor fleet report)
 target_link_libraries(doctor PRIVATE ${ARCHIVE_LIBRARIES} ${RE2})
-greenlight_library(check api signature)
-embed_text(check KnownKeys ${CMAKE_CURRENT_SOURCE_DIR}/check/keys.yaml)
-embed_text(check PolicyFields ${PROJECT_SOURCE_DIR}/deploy/chart/policy-fields.yaml)
-
-greenlight_program(greenlight check doctor)
+greenlight_program(greenlight doctor)
 add_custom_command(TARGET greenlight POST_BUILD COMMAND ln -sf greenlight $<TARGET_FILE_DIR:greenlight>/kubectl-gpu)
 target_compile_definitions(greenlight PRIVATE GREENLIGHT_VERSION="${PROJECT_VERSION}")
-greenlight_program(greenlight-operator fleet PkgConfig::Httplib)
+greenlight_program(greenlight-operator fleet)
 greenlight_program(greenlight-agent node kube)
 # NVIDIA's libraries share its process, so it brings no shared library beyond glibc.
 greenlight_program(greenlight-gpu gpu cuda_headers ${CMAKE_DL_LIBS} -static-libstdc++ -static-libgcc)
@@ -71,3 +76,8 @@ embed_text(greenlight-gpu VectorAddPtx ${CMAKE_CURRENT_SOURCE_DIR}/cmd/greenligh
 # These run on hosts and in images of any age and libc.
 greenlight_program(greenlight-driver installer -static)
 greenlight_program(greenlight-runtime inject transaction -static)
+
+# Most of a file's time goes into the headers that it shares with its folder, so these are compiled several at a time.
+# The rest stay apart, since a program takes only some of their files, and with the others would take their libraries.
+set_target_properties(api check doctor fleet health installer mig node plugin report runtime signature
+                      greenlight greenlight-agent greenlight-gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)

@@ -8,11 +8,13 @@ target_compile_options(test_support PUBLIC -O0)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*_test.cpp programs/*_test.cpp)
 add_executable(unit-tests ${unit_tests})
-target_link_libraries(unit-tests PRIVATE test_support check doctor installer ${RAPIDCHECK})
+target_link_libraries(unit-tests PRIVATE test_support doctor installer ${RAPIDCHECK})
 
 # These need an API server, which tests/e2e/suites/kube.sh gives them.
 file(GLOB kube_tests CONFIGURE_DEPENDS kube/*.cpp)
 add_executable(kube-tests ${kube_tests})
 target_link_libraries(kube-tests PRIVATE test_support kube)
+
+set_target_properties(unit-tests kube-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 
 add_custom_target(tests DEPENDS unit-tests kube-tests)

@@ -144,7 +144,7 @@ fetch_lab_daemons() {
 
 setup_build() {
   apt_install g++ cmake ninja-build ccache pkg-config curl ca-certificates xz-utils libboost-json1.81-dev \
-    libcurl4-openssl-dev libssl-dev libfmt-dev libyaml-cpp-dev libtomlplusplus-dev libcli11-dev libcpp-httplib-dev \
+    libcurl4-openssl-dev libssl-dev libfmt-dev libyaml-cpp-dev libtomlplusplus-dev libcli11-dev libmicrohttpd-dev \
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libgtest-dev libgmock-dev \
     libnghttp2-dev libprotozero-dev librapidcheck-dev libre2-dev libarchive-dev libzstd-dev
   cached cuda-headers fetch_cuda_headers
@@ -164,6 +164,7 @@ setup_lab() {
 setup_checks() {
   apt_install clang-format-19 clang-tidy-19 shellcheck chromium zip
   cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
+  cached prometheus unpack_debian bookworm prometheus
   cached musl unpack_debian bookworm musl
   # The last without CRI v1. Debian 11 may have left the mirror, and its one test is then skipped.
   set +e

@@ -9,7 +9,7 @@ defaults:
   devicePlugin: {enabled: true}
   gfd: {enabled: true}
   dcgm: {enabled: false}
-  dcgmExporter: {enabled: true}
+  dcgmExporter: {enabled: true, serviceMonitor: {enabled: true}}
   nodeStatusExporter: {enabled: false}
   mig: {strategy: single}
 

@@ -18,4 +18,17 @@ greenlight:
   #   maxParallel: 20
   # runtimeRestarts:
   #   maxParallel: 10%     # Of the GPU nodes, or a number. The first restart always goes alone.
+  # mig:
+  #   evictPods: false     # Evict the pods on a GPU whose layout is to change.
+  # health:
+  #   condition: GPUUnhealthy
+  #   resetIdleGpus: false
+  #   retestSeconds: 60
+  #   maxReturns: 3        # To service, for one GPU in a day.
+  # metrics:
+  #   exporter: greenlight # `dcgm` runs NVIDIA's DCGM and exporter images in place of ours.
+  # monitoring:
+  #   rules: true          # By default, if the cluster has the kind PrometheusRule.
+  #   dashboard: true      # A ConfigMap for Grafana's sidecar.
+  #   labels: {}           # For both.
   # priorityQuota: false   # True on GKE, which admits system priority classes only with a quota.

@@ -8,6 +8,10 @@ Condition MakeCondition(std::string type, bool holds, std::string reason, std::s
   return {std::move(type), holds ? "True" : "False", std::move(reason), std::move(message)};
 }
 
+bool IsKubeletCondition(std::string_view type) {
+  return type == "Ready" || type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure" || type == "NetworkUnavailable";
+}
+
 Condition FindCondition(const Conditions& conditions, std::string_view type) {
   const auto found = std::ranges::find(conditions, type, &Condition::type);
   return found == conditions.end() ? Condition() : *found;

@@ -28,6 +28,8 @@ struct Condition {
 using Conditions = std::vector<Condition>;
 
 Condition MakeCondition(std::string type, bool holds, std::string reason, std::string message);
+// One of the node conditions that Kubernetes itself keeps.
+bool IsKubeletCondition(std::string_view type);
 // An empty condition if there is none of that type.
 Condition FindCondition(const Conditions& conditions, std::string_view type);
 // Sets `since`: a condition whose status is as before keeps its time.

@@ -37,20 +37,6 @@ void ReadImage(SettingReader& reader, const std::string& prefix, std::string rep
                component.version, "a tag or a digest");
 }
 
-void ReadComponent(SettingReader& reader, const std::string& prefix, const char* repository, Component& component) {
-  ReadImage(reader, prefix, repository, component);
-  reader.ReadChoice(prefix + "imagePullPolicy", component.pull_policy, {"Always", "IfNotPresent", "Never"});
-  reader.ReadNames(prefix + "imagePullSecrets", component.pull_secrets);
-  for (const Json& variable : reader.TakeList(prefix + "env")) {
-    const std::string name = Text(At(variable, "name"));
-    if (name.empty() || name.contains('=') || !At(variable, "valueFrom").is_null()) {
-      reader.Reject(prefix + "env", "each entry needs a name and a plain value, and secretEnv takes a Secret");
-    }
-    component.env[name] = Spelling(At(variable, "value"));
-  }
-  for (const Json& argument : reader.TakeList(prefix + "args")) component.arguments.push_back(Spelling(argument));
-}
-
 void ReadSidecars(SettingReader& reader, DriverSettings& settings) {
   settings.gds = {.image = "nvidia-fs", .version = "2.29.4"};
   settings.gdrcopy = {.image = "gdrdrv", .version = "v2.6"};
@@ -96,6 +82,20 @@ void ReadDriver(SettingReader& reader, const std::string& prefix, DriverSettings
 }
 
 }  // namespace
+
+void ReadComponent(SettingReader& reader, const std::string& prefix, const char* repository, Component& component) {
+  ReadImage(reader, prefix, repository, component);
+  reader.ReadChoice(prefix + "imagePullPolicy", component.pull_policy, {"Always", "IfNotPresent", "Never"});
+  reader.ReadNames(prefix + "imagePullSecrets", component.pull_secrets);
+  for (const Json& variable : reader.TakeList(prefix + "env")) {
+    const std::string name = Text(At(variable, "name"));
+    if (name.empty() || name.contains('=') || !At(variable, "valueFrom").is_null()) {
+      reader.Reject(prefix + "env", "each entry needs a name and a plain value, and secretEnv takes a Secret");
+    }
+    component.env[name] = Spelling(At(variable, "value"));
+  }
+  for (const Json& argument : reader.TakeList(prefix + "args")) component.arguments.push_back(Spelling(argument));
+}
 
 void ReadPodShape(SettingReader& reader, const std::string& prefix, PodShape& pods) {
   reader.Read(prefix + "labels", pods.labels);

@@ -33,6 +33,9 @@ struct Component {
   bool operator==(const Component&) const = default;
 };
 
+// `component` comes with its default image and version.
+void ReadComponent(SettingReader& reader, const std::string& prefix, const char* repository, Component& component);
+
 inline constexpr char kPublishedDriverImage[] = "nvcr.io/nvidia/driver";
 
 // ClusterPolicy's `driver`, `gds` and `gdrcopy`, or one NVIDIADriver.

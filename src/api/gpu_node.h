@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "api/condition.h"
+#include "api/serving.h"
 #include "base/json.h"
 #include "finding/finding.h"
 
@@ -74,8 +75,14 @@ struct Proof {
 // Things that disturb a node. The agent asks with a token that names the change; the operator grants by repeating it.
 struct Disruptions {
   std::string runtime_restart;
+  std::string mig_change;  // Granted once the node's GPU clients have been paused.
+  std::string reboot;
 
-  static void Fields(auto& self, auto field) { field("runtimeRestart", self.runtime_restart); }
+  static void Fields(auto& self, auto field) {
+    field("runtimeRestart", self.runtime_restart);
+    field("migChange", self.mig_change);
+    field("reboot", self.reboot);
+  }
   bool operator==(const Disruptions&) const = default;
 };
 
@@ -104,6 +111,11 @@ struct GpuNodeSpec {
   std::string kubelet_root_dir = "/var/lib/kubelet";
   DriverSpec driver;
   RuntimeSettings runtime;
+  PluginSpec plugin;
+  MigSpec mig;
+  HealthSpec health;
+  MetricsSpec metrics;
+  Findings findings;  // About the user's files.
   Disruptions grants;
   Proof proof;
 
@@ -117,7 +129,12 @@ struct GpuNodeSpec {
     field("kubeletRootDir", self.kubelet_root_dir);
     field("driver", self.driver);
     field("runtime", self.runtime);
-    field("grants", self.grants);
+    field("plugin", self.plugin);
+    field("mig", self.mig);
+    field("health", self.health);
+    field("metrics", self.metrics);
+    field("findings", self.findings);
+field("grants", self.grants);
     field("proof", self.proof);
   }
   bool operator==(const GpuNodeSpec&) const = default;
@@ -128,12 +145,20 @@ struct Gpu {
   std::optional<std::string> uuid;  // This and the rest need a driver.
   std::optional<std::string> name;
   std::optional<std::int64_t> memory_mib;
+  std::optional<int> index;
+  std::optional<std::string> serial;
+  std::optional<std::string> health;  // kHealthy, or the reason why it is not offered.
+  std::optional<ProfileCounts> mig_devices;
 
   static void Fields(auto& self, auto field) {
     field("pciAddress", self.pci_address);
     field("uuid", self.uuid);
     field("name", self.name);
     field("memoryMiB", self.memory_mib);
+    field("index", self.index);
+    field("serial", self.serial);
+    field("health", self.health);
+    field("migDevices", self.mig_devices);
   }
   bool operator==(const Gpu&) const = default;
 };
@@ -220,6 +245,7 @@ struct GpuNodeStatus {
   HostStatus host;
   DriverStatus driver;
   RuntimeStatus runtime;
+  MigStatus mig;
   StringMap labels;
   std::map<std::string, int> resources;
   Disruptions requests;
@@ -235,7 +261,8 @@ struct GpuNodeStatus {
     field("host", self.host);
     field("driver", self.driver);
     field("runtime", self.runtime);
-    field("labels", self.labels);
+    field("mig", self.mig);
+field("labels", self.labels);
     field("resources", self.resources);
     field("requests", self.requests);
     field("proofKey", self.proof_key);

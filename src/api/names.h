@@ -10,11 +10,18 @@ inline kube::Resource NvidiaDrivers() { return {"nvidia.com/v1alpha1", "NVIDIADr
 inline kube::Resource GpuNodes() { return {"greenlight.gpu/v1alpha1", "GPUNode", "gpunodes"}; }
 
 inline constexpr char kGpuResource[] = "nvidia.com/gpu";
+inline bool IsGpuResource(std::string_view name) { return name.starts_with(kGpuResource) || name.starts_with("nvidia.com/mig-"); }
 inline constexpr char kGpuPresentLabel[] = "nvidia.com/gpu.present";
 inline constexpr char kDeployLabelPrefix[] = "nvidia.com/gpu.deploy.";
 inline constexpr char kAgentLabel[] = "greenlight.gpu/agent";
 inline constexpr char kDriverLabel[] = "greenlight.gpu/driver";
 inline constexpr char kPoolLabel[] = "nvidia.com/gpu-operator.driver.owner";
+inline constexpr char kPluginConfigLabel[] = "nvidia.com/device-plugin.config";
+inline constexpr char kMigConfigLabel[] = "nvidia.com/mig.config";
+inline constexpr char kMigStateLabel[] = "nvidia.com/mig.config.state";
+inline constexpr char kUpgradeStateLabel[] = "nvidia.com/gpu-driver-upgrade-state";
+inline constexpr char kOutOfServiceAnnotation[] = "greenlight.gpu/out-of-service";
+inline constexpr char kAcceptAnnotation[] = "greenlight.gpu/accept-hardware";
 inline constexpr char kStartupTaint[] = "greenlight.gpu/not-ready";
 inline constexpr char kNodeCondition[] = "GPUReady";
 inline constexpr char kIgnoredCondition[] = "SettingsIgnored";

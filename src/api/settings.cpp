@@ -75,7 +75,6 @@ void ReadNode(SettingReader& reader, GpuNodeSpec& node) {
   node.driver.manage = true;
   reader.Read("driver.enabled", node.driver.manage);
   reader.Read("devicePlugin.enabled", node.device_plugin);
-  reader.AcceptEnv("devicePlugin.env", "DEVICE_ID_STRATEGY", "uuid");
   reader.Read("gfd.enabled", node.feature_labels);
   node.mig_strategy = "none";  // The chart's default is `single`, but a policy's is this.
   reader.ReadChoice("mig.strategy", node.mig_strategy, {"none", "single", "mixed"});
@@ -97,11 +96,9 @@ void ReadPods(SettingReader& reader, PodShape& pods) {
 }
 
 // Settings that ask for something by being absent or false, which the reader's left-overs cannot show.
-Strings IgnoredDefaults(const Json& spec) {
+Strings IgnoredDefaults(const Json& spec, bool nvidia_exporter) {
   Strings paths;
-  for (const char* section : {"dcgm", "dcgmExporter", "migManager"}) {
-    if (At(spec, section, "enabled").is_null()) paths.push_back(Format("{}.enabled", section));
-  }
+  if (!nvidia_exporter && At(spec, "dcgm", "enabled").is_null()) paths.emplace_back("dcgm.enabled");
   if (At(spec, "cdi", "enabled") == false) paths.emplace_back("cdi.enabled");
   return paths;
 }
@@ -115,7 +112,9 @@ Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values
 
   SettingReader policy(policy_spec);
   ReadNode(policy, settings.node);
-  ReadPods(policy, settings.pods);
+  settings.has_mig_strategy = !Text(At(policy_spec, "mig", "strategy")).empty();
+  ReadServing(policy, own, settings.node, settings.files, settings.monitoring);
+ReadPods(policy, settings.pods);
   ReadPolicyDriver(policy, settings.driver);
   settings.driver.pods = settings.pods;
   policy.Read("driver.useNvidiaDriverCRD", settings.driver_pools);
@@ -136,7 +135,7 @@ Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values
 
   std::set<std::string> ignored;
   for (const Strings& paths :
-       {own.Unread(), settings.own.ignored_values, policy.Unread(), IgnoredDefaults(policy_spec)}) {
+       {own.Unread(), settings.own.ignored_values, policy.Unread(), IgnoredDefaults(policy_spec, settings.monitoring.nvidia_exporter)}) {
     ignored.insert(paths.begin(), paths.end());
   }
   settings.ignored.assign(ignored.begin(), ignored.end());

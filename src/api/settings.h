@@ -1,7 +1,6 @@
 #pragma once
 
-#include "api/driver_settings.h"
-#include "api/gpu_node.h"
+#include "api/serving_settings.h"
 
 namespace greenlight::api {
 
@@ -24,7 +23,10 @@ struct OwnSettings {
 struct Settings {
   OwnSettings own;
   GpuNodeSpec node;  // Before a node's own labels are considered.
-  PodShape pods;
+  bool has_mig_strategy = false;  // Without one, a node's file may give it.
+  FileSources files;
+  MonitoringSettings monitoring;
+PodShape pods;
   DriverSettings driver;
   bool driver_pools = false;   // NVIDIADrivers take the place of `driver`.
   bool driver_toolkit = true;  // On OpenShift.

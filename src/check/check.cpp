@@ -24,7 +24,11 @@ void NoteKind(File& file, std::string_view kind) {
 void CheckNode(Node node, bool nested) {
   File& file = node.passage.file;
   const std::string kind = Text(At(node.value, "kind"));
-  if (node.value.is_null() || (nested && !node.value.is_object())) return;
+  if (file.kind != FileKind::kAny) {
+    if (!node.value.is_null()) (file.kind == FileKind::kMig ? CheckMig : CheckSharing)(node);
+    return;
+  }
+if (node.value.is_null() || (nested && !node.value.is_object())) return;
   if (node.value.is_array() || kind.ends_with("List")) {
     for (const Node& item : (node.value.is_array() ? node : node["items"]).Children()) CheckNode(item, nested);
   } else if (!node.value.is_object()) {
@@ -110,7 +114,8 @@ void CheckDocument(const Passage& passage, bool nested) {
 }  // namespace
 
 void CheckPassage(const Passage& passage, bool nested) {
-  if (LooksLikeCounters(passage) || (!nested && Lower(passage.file.name).ends_with(".csv"))) {
+  const bool looks_so = LooksLikeCounters(passage) || (!nested && Lower(passage.file.name).ends_with(".csv"));
+  if (passage.file.kind == FileKind::kAny ? looks_so : passage.file.kind == FileKind::kCounters) {
     NoteKind(passage.file, "DCGM counters");
     CheckCounters(passage);
     return;
@@ -128,8 +133,8 @@ void CheckPassage(const Passage& passage, bool nested) {
   }
 }
 
-Outcome CheckFile(const std::string& name, std::string_view text) {
-  File file{name, SplitLines(text)};
+Outcome CheckFile(const std::string& name, std::string_view text, FileKind kind) {
+  File file{name, SplitLines(text), kind};
   CheckPassage({file, Join(file.lines, "\n")}, /*nested=*/false);
   std::ranges::stable_sort(file.outcome.remarks, {},
                            [](const Remark& each) { return std::pair(each.finding.severity, each.line); });

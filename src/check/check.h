@@ -17,7 +17,9 @@ struct Outcome {
   Strings ignored;
 };
 
-// `text` is UTF-8.
-Outcome CheckFile(const std::string& name, std::string_view text);
+enum class FileKind : std::uint8_t { kAny, kSharing, kMig, kCounters };
+
+// `text` is UTF-8. With kAny, it finds out what the file is.
+Outcome CheckFile(const std::string& name, std::string_view text, FileKind kind = FileKind::kAny);
 
 }  // namespace greenlight::check

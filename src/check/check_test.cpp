@@ -42,7 +42,10 @@ TEST(Check, NamesTheLineAndWhatWasMeant) {
       {"devicePlugin:\n  config:\n    data:\n      a: |\n        sharing:\n          mps: {}",
        "6 SharingConfigInvalid: sharing.mps names no resource.*"},
       {mig + "mig-devices: {3g.20gb: 2, 2g.10gb: 1}", "6 MigConfigInvalid: these take 8 compute slices.*"},
-      {mig + "mig-devices:\n      1g.10g: 1", "7 MigConfigInvalid: '1g.10g' is no MIG profile.*"},
+      {mig + "mig-devices: {3g.20gb: 2, 1g.5gb: 1}", "6 MigConfigInvalid: on the GPU 0x20.*do not fit on it together.*"},
+      {mig + "device-filter: '0x20B010DE'\n    mig-devices: {1g.10gb: 7}", "7 MigConfigInvalid: .*at most 4 of 1g.10gb.*"},
+      {sharing + "replicas: 2\n      devices: some", "7 SharingConfigInvalid: `devices` must be.*"},
+{mig + "mig-devices:\n      1g.10g: 1", "7 MigConfigInvalid: '1g.10g' is no MIG profile.*"},
       {"# c\nDCGM_FI_DEV_GPU_TEMP, guage, Heat", "2 SettingInvalid: .*did you mean gauge\\?"},
       {"DCGM_FI_DEV_GPU_TEMP, gauge, Heat, in C", "1 SettingInvalid: the row has 4 columns.*"},
   };

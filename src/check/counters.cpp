@@ -1,32 +1,14 @@
 #include "check/document.h"
+#include "metrics/fields.h"
 #include "signature/place.h"
 
 namespace greenlight::check {
 namespace {
 
-// DCGM has hundreds. These are the ones in NVIDIA's default files, which people start from.
-constexpr char kUsualFields[] =
-    "DEV_SM_CLOCK DEV_MEM_CLOCK DEV_MEMORY_TEMP DEV_GPU_TEMP DEV_POWER_USAGE DEV_TOTAL_ENERGY_CONSUMPTION "
-    "DEV_PCIE_REPLAY_COUNTER DEV_GPU_UTIL DEV_MEM_COPY_UTIL DEV_ENC_UTIL DEV_DEC_UTIL DEV_XID_ERRORS DEV_XID_ERROR "
-    "DEV_FB_FREE "
-    "DEV_FB_USED DEV_FB_RESERVED DEV_FB_TOTAL DEV_UNCORRECTABLE_REMAPPED_ROWS DEV_CORRECTABLE_REMAPPED_ROWS "
-    "DEV_ROW_REMAP_FAILURE DEV_NVLINK_BANDWIDTH_TOTAL DEV_VGPU_LICENSE_STATUS DRIVER_VERSION PROF_GR_ENGINE_ACTIVE "
-    "PROF_PIPE_TENSOR_ACTIVE PROF_DRAM_ACTIVE PROF_PCIE_TX_BYTES PROF_PCIE_RX_BYTES PROF_SM_ACTIVE PROF_SM_OCCUPANCY";
-
-Strings Columns(std::string_view row) {
-  Strings columns(1);
-  bool quoted = false;
-  for (const char letter : row) {
-    if (letter == '"') {
-      quoted = !quoted;
-    } else if (letter == ',' && !quoted) {
-      columns.emplace_back();
-    } else {
-      columns.back() += letter;
-    }
-  }
-  for (std::string& column : columns) column = Trim(column);
-  return columns;
+Strings FieldKeys() {
+  Strings keys;
+  for (const metrics::Field& field : metrics::Fields()) keys.emplace_back(field.key);
+  return keys;
 }
 
 std::optional<Finding> JudgeRow(const Strings& columns, const Strings& earlier) {
@@ -51,8 +33,9 @@ std::optional<Finding> JudgeRow(const Strings& columns, const Strings& earlier) 
   }
   if (Contains(earlier, field)) return invalid(Format("{} is there twice", field), "keep one", Severity::kWarning);
   const std::string stem = field.starts_with("DCGM_FI_") ? field.substr(8) : "";
-  const std::string meant = Nearest(stem, Split(kUsualFields, " "));
-  if (meant.empty() || meant == stem || stem.contains("CPU") || stem.contains("VGPU")) return std::nullopt;
+  // DCGM has hundreds of fields that we lack, and many differ from one of ours in a link's number or the like.
+  const std::string meant = metrics::FindField(field) == nullptr ? Nearest(stem, FieldKeys()) : "";
+  if (meant.empty() || signature::Matches(stem, R"(CPU|VGPU|_L\d+$|_[TR]X_|_DEV$|_LINK_|INFOROM)")) return std::nullopt;
   Finding slip = invalid(Format("{} looks like a slip, and DCGM stops at a field that it does not know", field),
                          Format("did you mean DCGM_FI_{}?", meant), Severity::kWarning);
   slip.reason = reason::kSettingUnknown;
@@ -65,8 +48,9 @@ void CheckCounters(const Passage& passage) {
   const Strings rows = SplitLines(passage.text);
   Strings fields;
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (Trim(rows[i]).empty() || rows[i].starts_with('#')) continue;
-    const Strings columns = Columns(rows[i]);
+    const Strings columns = metrics::Columns(rows[i]);
+    if (columns.empty()) continue;
+    if (metrics::FindField(columns[0]) == nullptr) passage.file.outcome.ignored.push_back(Shorten(Printable(columns[0]), 80));
     if (std::optional<Finding> finding = JudgeRow(columns, fields))
       passage.file.Remark(passage.InFile(static_cast<int>(i) + 1), *finding);
     fields.push_back(columns[0]);
@@ -74,7 +58,6 @@ void CheckCounters(const Passage& passage) {
   if (fields.empty())
     passage.file.Remark(passage.first_line,
                         {.reason = reason::kSettingInvalid, .cause = "the file names no field", .fix = "add a row"});
-  passage.file.outcome.ignored.emplace_back("the DCGM counters");
 }
 
 }  // namespace greenlight::check

@@ -9,7 +9,8 @@ namespace greenlight::check {
 struct File {
   std::string name;
   Strings lines;
-  Outcome outcome;
+  FileKind kind = FileKind::kAny;
+Outcome outcome;
 
   void Remark(int line, Finding finding);
 };

@@ -108,6 +108,10 @@ values:
     discovery: {enabled: flag, nodeSelector: any, maxParallel: text}
     runtimeRestarts: {maxParallel: text}
     priorityQuota: flag
+    mig: {evictPods: flag}
+    health: {condition: text, resetIdleGpus: flag, retestSeconds: number, maxReturns: number}
+    metrics: {exporter: text}
+    monitoring: {rules: flag, dashboard: flag, labels: any}
 
 pool:
   {<<: [*shape, *driver], default: flag, driverType: text, nodeAffinity: any, virtualTopologyConfig: {name: text},

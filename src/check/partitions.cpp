@@ -1,11 +1,15 @@
 // The device plugin's sharing configuration, and the MIG manager's layouts.
+#include "api/serving_settings.h"
 #include "check/document.h"
+#include "mig/models.h"
+#include "mig/solver.h"
 #include "signature/place.h"
 
 namespace greenlight::check {
 namespace {
 
 constexpr int kMostMpsReplicas = 48;
+constexpr int kMostReplicas = 1024;  // The kubelet takes a list of at most 4 MB.
 constexpr int kSlicesOfAGpu = 7;
 
 void ExpectOneOf(const Node& node, const Strings& choices) {
@@ -16,6 +20,16 @@ void ExpectOneOf(const Node& node, const Strings& choices) {
     item.Reject(Format("{}: '{}' is not one of {}", node.path, text, Join(choices, ", ")),
                 meant.empty() ? "" : Format("did you mean {}?", meant));
   }
+}
+
+void CheckSelection(const Node& resource) {
+  const Json& devices = resource["devices"].value;
+  const auto is_device = [](const Json& each) { return signature::Matches(Spelling(each), R"(^(\d+(:\d+)?|(?-i:GPU|MIG)-[\w/-]+)$)"); };
+  if (!devices.is_null() && devices != "all" && Number(devices) < 1 && (Items(devices).empty() || !std::ranges::all_of(Items(devices), is_device)))
+    resource["devices"].Reject("`devices` must be `all`, a count, or a list of indices or UUIDs");
+  const std::string rename = api::FullResourceName(Spelling(resource["rename"].value));
+  if (!resource["rename"].value.is_null() && !signature::Matches(rename, R"(^(?-i:nvidia\.com)/[a-z0-9]([\w.-]{0,50}[a-z0-9])?$)"))
+    resource["rename"].Reject(Format("'{}' is no name for a resource of nvidia.com", rename), "use up to 52 letters, digits, dots and dashes");
 }
 
 void CheckReplicated(const Node& way, bool is_mps) {
@@ -31,16 +45,17 @@ void CheckReplicated(const Node& way, bool is_mps) {
                               "name nvidia.com/gpu, or nvidia.com/mig-<profile>");
     } else if (is_mps && plain != "gpu") {
       resource["name"].Reject("MPS cannot share MIG devices", "use timeSlicing for them");
-    } else if (Contains(names, plain) && resource["devices"].value.is_null()) {
+    } else if (Contains(names, plain)) {
       resource["name"].Reject(Format("{} is there twice", name), "keep one entry, or give each its own `devices`");
     }
-    names.push_back(plain);
+    CheckSelection(resource);
+    if (resource["devices"].value.is_null()) names.push_back(plain);
     const std::int64_t replicas = Number(resource["replicas"].value);
     if (replicas < 2)
       resource["replicas"].Reject("replicas must be 2 or more",
                                   "raise it, or take the resource out to leave it unshared");
-    if (is_mps && replicas > kMostMpsReplicas)
-      resource["replicas"].Reject(Format("MPS takes at most {} replicas", kMostMpsReplicas));
+    if (const int most = is_mps ? kMostMpsReplicas : kMostReplicas; replicas > most)
+      resource["replicas"].Reject(Format("{} takes at most {} replicas", is_mps ? "MPS" : "time-slicing", most));
   }
 }
 
@@ -63,8 +78,24 @@ void CheckProfiles(const Node& profiles) {
   }
 }
 
+// A filter names the model. Without one the profiles' names may, and it is enough that one such model has room.
+void CheckFit(const Node& entry) {
+  const api::MigEntry read = api::ReadMigEntry(entry.value);
+  std::optional<Error> misfit;
+  for (const std::int64_t model : mig::KnownModels()) {
+    const auto names_it = [&](const std::string& filter) { return Lower(filter).starts_with(Format("0x{:04x}10de", model)); };
+    if (!read.filters.empty() && std::ranges::none_of(read.filters, names_it)) continue;
+    const Result<gpu::MigLayout> layout = mig::Solve(mig::KnownProfiles(model), read.profiles);
+    if (layout && read.filters.empty()) return;
+    if (!layout && (!read.filters.empty() || layout.error().kind != ErrorKind::kNotFound))
+      misfit = layout.error().While(Format("on the GPU 0x{:04X}10DE", model));
+  }
+  if (misfit) entry["mig-devices"].Reject(misfit->message, "compare with 'nvidia-smi mig -lgipp'");
+}
+
 void CheckLayoutEntry(const Node& entry) {
-  const Json& devices = entry["devices"].value;
+  const size_t remarks_before = entry.passage.file.outcome.remarks.size();
+const Json& devices = entry["devices"].value;
   const bool indices = !Items(devices).empty() &&
                        std::ranges::all_of(Items(devices), [](const Json& each) { return Number(each, -1) >= 0; });
   if (devices != "all" && !indices) entry["devices"].Reject("`devices` must be `all`, or a list of GPU indices");
@@ -75,6 +106,7 @@ void CheckLayoutEntry(const Node& entry) {
     entry.Reject("the entry lacks `mig-devices`", "add it; {} leaves the GPUs without instances");
   if (enabled == false && !Members(profiles.value).empty()) profiles.Reject("`mig-devices` needs `mig-enabled: true`");
   CheckProfiles(profiles);
+  if (profiles.passage.file.outcome.remarks.size() == remarks_before) CheckFit(entry);
   const Node filter = entry["device-filter"];
   for (const Node& each : filter.value.is_array() ? filter.Children() : std::vector<Node>{filter}) {
     if (each.value.is_null() || signature::Matches(Text(each.value), "^0x[0-9a-f]{4}10de(:0x[0-9a-f]{8})?$")) continue;
@@ -96,9 +128,7 @@ void CheckSharing(const Node& config) {
   const Node sharing = config["sharing"];
   CheckReplicated(sharing["timeSlicing"], /*is_mps=*/false);
   CheckReplicated(sharing["mps"], /*is_mps=*/true);
-  if (!sharing["mps"].value.is_null() && flags["migStrategy"].value == "mixed")
-    sharing["mps"].Reject("MPS does not work with the MIG strategy 'mixed'");
-  config.passage.file.outcome.ignored.emplace_back("the device plugin's configuration");
+  std::ranges::copy(api::ReadPluginFile(config.value).ignored, std::back_inserter(config.passage.file.outcome.ignored));
 }
 
 void CheckMig(const Node& config) {
@@ -109,7 +139,7 @@ void CheckMig(const Node& config) {
     if (Items(layout.value).empty()) layout.Reject(Format("{} has no entry", layout.path));
     for (const Node& entry : layout.value.is_array() ? layout.Children() : std::vector<Node>()) CheckLayoutEntry(entry);
   }
-  config.passage.file.outcome.ignored.emplace_back("the MIG layouts");
+  if (Members(config["mig-configs"].value).empty()) config.Reject("the file has no layout under `mig-configs`", "add one");
 }
 
 }  // namespace greenlight::check

@@ -2,49 +2,57 @@
 
 #include <set>
 
+#include "host/pods.h"
+
 namespace greenlight::driver {
 namespace {
 
+constexpr std::string_view kHelper = "greenlight-gpu";
 // As /proc/PID/comm shortens them.
 constexpr std::string_view kOwnPrograms[] = {"nvidia-persiste", "nv-fabricmanage", "nvlsm",
-                                             "nvidia-gridd",    "nvidia-topology", "greenlight-gpu"};
+                                             "nvidia-gridd",    "nvidia-topology", kHelper};
 
-bool HoldsDevice(const host::Host& host, const std::string& process) {
+// `ending` is that of the device node's name.
+bool HoldsDevice(const host::Host& host, const std::string& process, std::string_view ending = "") {
   return std::ranges::any_of(host.List(process + "/fd").value_or(Strings()), [&](const std::string& number) {
-    return host.ReadLink(Format("{}/fd/{}", process, number)).contains("/dev/nvidia");
+    const std::string target = host.ReadLink(Format("{}/fd/{}", process, number));
+    return target.contains("/dev/nvidia") && target.ends_with(ending);
   });
 }
 
-// A pod's cgroup has its UID, with underscores under systemd.
-std::string PodOf(const host::Host& host, const std::string& process) {
-  constexpr size_t kUidLength = 36;
-  const std::string cgroups = host.ReadAttribute(process + "/cgroup");
-  for (size_t at = cgroups.find("pod"); at != std::string::npos; at = cgroups.find("pod", at + 1)) {
-    std::string uid = cgroups.substr(at + 3, kUidLength);
-    std::ranges::replace(uid, '_', '-');
-    if (uid.size() == kUidLength && uid.find_first_not_of("0123456789abcdef-") == std::string::npos) return uid;
+template <class Predicate>
+Strings DescribeEach(const host::Host& host, Predicate is_user) {
+  const StringMap pods = host::PodsByUid(host);
+  Strings users;
+  for (const std::string& process : host.Glob("/proc/[0-9]*")) {
+    const std::string name = host.ReadAttribute(process + "/comm");
+    if (name.empty() || Contains(kOwnPrograms, name) || !is_user(process)) continue;
+    std::string pod = host::PodUidOf(host, static_cast<pid_t>(ParseInt(BaseName(process)).value_or(0)));
+    if (!pod.empty()) pod = pods.contains(pod) ? " of the pod " + pods.at(pod) : " of the pod with UID " + pod;
+    users.push_back(Format("{} (process {}{})", Printable(name), BaseName(process), pod));
   }
-  return "";
+  return users;
 }
 
 }  // namespace
 
 Strings FindUsers(const host::Host& host) {
-  Strings users;
   std::set<std::string> seen_namespaces = {host.ReadLink("/proc/1/ns/mnt")};
-  for (const std::string& process : host.Glob("/proc/[0-9]*")) {
-    const std::string name = host.ReadAttribute(process + "/comm");
-    if (name.empty() || Contains(kOwnPrograms, name)) continue;
+  return DescribeEach(host, [&](const std::string& process) {
     const bool first_of_container = seen_namespaces.insert(host.ReadLink(process + "/ns/mnt")).second;
-    if (!(first_of_container && host.ReadAttribute(process + "/mountinfo").contains("/libcuda.so")) &&
-        !HoldsDevice(host, process)) {
-      continue;
-    }
-    const std::string pod = PodOf(host, process);
-    users.push_back(Format("{} (process {}{})", Printable(name), BaseName(process),
-                           pod.empty() ? "" : " of the pod with UID " + pod));
-  }
-  return users;
+    return (first_of_container && host.ReadAttribute(process + "/mountinfo").contains("/libcuda.so")) ||
+           HoldsDevice(host, process);
+  });
+}
+
+Strings FindUsersOf(const host::Host& host, int minor) {
+  return DescribeEach(host, [&](const std::string& process) { return HoldsDevice(host, process, Format("/nvidia{}", minor)); });
+}
+
+bool IsHeldByHelper(const host::Host& host) {
+  return std::ranges::any_of(host.Glob("/proc/[0-9]*"), [&](const std::string& process) {
+    return host.ReadAttribute(process + "/comm") == kHelper && HoldsDevice(host, process);
+  });
 }
 
 }  // namespace greenlight::driver

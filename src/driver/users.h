@@ -5,7 +5,11 @@
 namespace greenlight::driver {
 
 // Who would suffer if the driver were unloaded, each in words: processes that hold a device open, and containers that
-// were given the driver, even if they are idle. The driver's own daemons are not among them.
+// were given the driver, even if they are idle. The driver's own daemons and our helper are not among them.
 Strings FindUsers(const host::Host& host);
+// Those that hold one GPU open.
+Strings FindUsersOf(const host::Host& host, int minor);
+// Whether our helper has a device open. The agent ends it as soon as the driver is to go.
+bool IsHeldByHelper(const host::Host& host);
 
 }  // namespace greenlight::driver

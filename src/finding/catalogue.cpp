@@ -9,7 +9,10 @@ constexpr CatalogueEntry kCluster[] = {
     {kCrdOutdated, "an old CRD judges the new resource, since Helm never upgrades CRDs",
      "apply the new chart's CRDs (helm show crds CHART | kubectl apply --server-side --force-conflicts -f -) and try "
      "again. Do not delete a CRD: that deletes its resources"},
-    {kNoClusterPolicy, "the cluster has no ClusterPolicy", "install the chart again, or create a ClusterPolicy"},
+    {kTakeoverBlocked, "NVIDIA's operator still runs, or the policy uses what Greenlight lacks, so nothing is touched",
+     "remove that operator, or that setting"},
+    {kRemovalIncomplete, "a node could not be cleaned when Greenlight was removed", "undo by hand what the evidence names"},
+{kNoClusterPolicy, "the cluster has no ClusterPolicy", "install the chart again, or create a ClusterPolicy"},
     {kPodSecurityRejected, "admission refuses privileged pods in the namespace",
      "label the namespace pod-security.kubernetes.io/enforce=privileged, or set psa.enabled=true"},
     {kPriorityQuotaMissing, "this cluster admits system priority classes only where a quota names them",
@@ -43,9 +46,16 @@ constexpr CatalogueEntry kHardware[] = {
      "enable above-4G decoding, enlarge the virtual machine's 64-bit MMIO window, or boot with pci=realloc"},
     {kGpuFallenOffBus, "a GPU no longer answers on the PCI bus",
      "drain and power-cycle the node; if it happens again, have power, cooling and the card's seating checked"},
-    {kGpuInforomCorrupted, "a GPU's infoROM fails its check, which NVIDIA's validator takes for a missing driver",
+    {kGpuMissing, "a GPU that the node had is no longer on the PCI bus",
+     "have its seating and power checked; if it was taken out on purpose: greenlight gpu accept NODE"},
+    {kGpuNotResponding, "the driver hangs on one GPU, which is withdrawn", "drain and reboot the node, if it does not come back"},
+    {kGpuMemoryError, "a GPU has an uncorrectable ECC error, or a bad row that is not remapped",
+     "reset the GPU; have it replaced if the remapping has failed"},
+    {kGpuLinkDown, "a GPU has lost NVLinks, or its place in the fabric", "read Fabric Manager's log, then reset the GPU or reboot"},
+    {kGpuOutOfService, "an administrator has taken a GPU out of service", "give it back with: greenlight gpu enable NODE GPU"},
+{kGpuInforomCorrupted, "a GPU's infoROM fails its check, which NVIDIA's validator takes for a missing driver",
      "have the vendor repair or replace the GPU; reinstalling the driver does not help"},
-    {kGpuXidError, "the driver reported a GPU error, and the device plugin does not offer such a GPU again",
+    {kGpuXidError, "the driver reported a GPU error, and NVIDIA's device plugin never offers such a GPU again",
      "find the number with 'dmesg | grep Xid'; reset the GPU (nvidia-smi -r) and restart the device plugin, and have "
      "the GPU replaced if it returns"},
 };
@@ -55,7 +65,11 @@ constexpr CatalogueEntry kDriver[] = {
     {kDriverImageNotFound, "there is no driver image for this version and operating system",
      "set driver.version to one that is published for it, name an image of your own, or install the driver on the "
      "host"},
-    {kDriverPodNotRunning, "the driver pod does not run", "describe that pod"},
+    {kDriverUpgradeFailed, "a new driver has failed its check or its first node, so its rollout has stopped",
+     "remove the cause that the evidence names, or set the driver back"},
+    {kRebootUnsafe, "the driver does not build for a kernel that is installed and not yet booted",
+     "before the next reboot, set a driver that builds for it, or remove that kernel"},
+{kDriverPodNotRunning, "the driver pod does not run", "describe that pod"},
     {kDriverSettingsMissing, "a ConfigMap or Secret that the driver's settings name is missing", "create it"},
     {kPackageRepoUnreachable, "the driver pod cannot reach the distribution's package repositories",
      "set HTTPS_PROXY and HTTP_PROXY in driver.env, with the proxy's CA in driver.certConfig; name a mirror in "
@@ -155,17 +169,20 @@ constexpr CatalogueEntry kRuntime[] = {
 };
 
 constexpr CatalogueEntry kServing[] = {
-    {kMigNotSupported, "a GPU is in MIG mode, and only whole GPUs are served",
-     "turn MIG off with: nvidia-smi -i INDEX -mig 0"},
+    {kMigNotSupported, "a GPU is in MIG mode, and the strategy 'none' offers it whole", "set mig.strategy to single or mixed, or turn MIG off"},
     {kMigConfigInvalid, "the MIG layout is not defined, names another model's profiles, or does not fit",
      "compare the entry that the label nvidia.com/mig.config names with 'nvidia-smi mig -lgip'"},
     {kMigGpuBusy, "something holds the GPU, so its MIG layout cannot change",
      "find it with 'fuser -v /dev/nvidia*' and stop it, or unload nvidia_drm; reboot if the mode stays pending"},
-    {kMigStrategyMismatch, "the MIG strategy 'single' needs the same slices on all GPUs of a node, and they differ",
+    {kMigChangeFailed, "the driver refused a MIG layout, and the old one was put back", "read the evidence, and set the label anew"},
+    {kMigChangePending, "a MIG change waits for the node's GPU clients to stop, or for a reboot", "none"},
+    {kMigNoDevices, "a GPU is in MIG mode, and has no MIG devices", "name a layout in the node label nvidia.com/mig.config"},
+{kMigStrategyMismatch, "the MIG strategy 'single' needs the same slices on all GPUs of a node, and they differ",
      "set mig.strategy=mixed, or give every GPU the same profile"},
     {kSharingConfigInvalid, "the device plugin's sharing configuration is malformed, or not the one selected",
      "correct the ConfigMap; 'greenlight check FILE' names the line"},
-    {kMpsDaemonNotRunning, "MPS is configured, and its control daemon does not run on the node",
+    {kSharingChangePending, "pods hold a GPU as it was shared before, so the change waits for them", "none"},
+{kMpsDaemonNotRunning, "MPS is configured, and its control daemon does not run on the node",
      "deploy the MPS control daemon, and GPU feature discovery, which sets the label nvidia.com/mps.capable that it "
      "selects on; do not start a second daemon by hand"},
     {kCudaCheckFailed, "a vector addition failed on a GPU, which is withheld",
@@ -177,7 +194,8 @@ constexpr CatalogueEntry kServing[] = {
     {kWorkloadCheckPending, "the proving pod has not run yet", "none"},
     {kWorkloadCheckFailed, "CUDA works on the host, but not in a pod",
      "remove what the evidence names; it is tried again"},
-    {kDcgmUnavailable, "DCGM cannot collect the fields that it was asked for",
+    {kMetricsUnavailable, "the agent cannot serve its metrics", "free the port that the evidence names"},
+{kDcgmUnavailable, "DCGM cannot collect the fields that it was asked for",
      "take the DCGM_FI_PROF_* lines out of the counters file, and run only one profiler or host engine on the node"},
 };
 

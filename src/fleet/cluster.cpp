@@ -25,7 +25,8 @@ Cluster::Cluster(kube::Client& api, std::string own_namespace)
       events(client, kManager),
       policies(PolicyInput(*this, api::ClusterPolicies())),
       pools(PolicyInput(*this, api::NvidiaDrivers())),
-      own_values(PolicyInput(*this, kube::ConfigMaps().In(name_space), api::kSettingsConfigMap)),
+      config_maps(PolicyInput(*this, kube::ConfigMaps().In(name_space))),
+      services(PolicyInput(*this, kube::Services().In(name_space))),
       namespaces(PolicyInput(*this, kube::Namespaces(), name_space)),
       daemon_sets(PolicyInput(*this, kube::DaemonSets().In(name_space))),
       runtime_classes(PolicyInput(*this, kube::RuntimeClasses())),
@@ -44,7 +45,7 @@ bool Cluster::Start(const std::stop_token& stop) {
     (informers.Start(), ...);
     return (informers.WaitForSync(stop) && ...);
   };
-  return start(policies, pools, own_values, namespaces, daemon_sets, runtime_classes, nodes, gpu_nodes, pods);
+  return start(policies, pools, config_maps, services, namespaces, daemon_sets, runtime_classes, nodes, gpu_nodes, pods);
 }
 
 void Cluster::PodChanged(const PodView& pod) {

@@ -62,7 +62,8 @@ class Cluster {
  public:
   kube::Informer<Json> policies;
   kube::Informer<Json> pools;
-  kube::Informer<Json> own_values;
+  kube::Informer<Json> config_maps;
+  kube::Informer<Json> services;
   kube::Informer<Json> namespaces;
   kube::Informer<Json> daemon_sets;
   kube::Informer<Json> runtime_classes;

@@ -66,7 +66,7 @@ TEST(PlanProof, GoesFromNoPodToAResultToNoPod) {
 }
 
 TEST(FindBlocker, DoesNotBelieveAStatusThatNobodyKeepsUp) {
-  const NodeView node{.boot_id = "now", .ready = true, .gpus_allocatable = true};
+  const NodeView node{.boot_id = "now", .ready = true, .allocatable = {"nvidia.com/gpu"}};
   const api::Settings settings;
   api::GpuNode resource{.status = {.boot_id = "now", .conditions = {{"Ready", "True"}}}};
   const auto reason_with = [&](const std::string& container_status) {

@@ -2,6 +2,7 @@
 
 #include "api/settings.h"
 #include "fleet/openshift.h"
+#include "fleet/user_files.h"
 
 namespace greenlight::fleet {
 
@@ -12,6 +13,7 @@ struct Intent {
   api::Settings settings;
   std::vector<api::DriverPool> pools;
   OpenShift openshift;
+  UserFiles files;
 };
 
 }  // namespace greenlight::fleet

@@ -100,7 +100,8 @@ Json AgentDaemonSet(const Intent& intent) {
   Json node_name = JsonObject{{"name", "NODE_NAME"}};
   Make(node_name, "valueFrom", "fieldRef", "fieldPath") = "spec.nodeName";
   Make(container, "env") = One(node_name);
-  Make(container, "securityContext", "privileged") = true;
+  Make(container, "ports") = One(JsonObject{{"name", "metrics"}, {"containerPort", api::kMetricsPort}});
+Make(container, "securityContext", "privileged") = true;
   Make(container, "securityContext", "runAsUser") = 0;
   Make(container, "securityContext", "runAsNonRoot") = false;
   Make(container, "resources") = Members(intent.settings.own.agent_resources);
@@ -143,19 +144,20 @@ Json ScoutPod(const Intent& intent, const std::string& node, const std::string& 
   return pod;
 }
 
-Json ProofPod(const Intent& intent, const std::string& node, const std::string& key) {
+Json ProofPod(const Intent& intent, const std::string& node, const std::string& key, const std::string& resource) {
   Json pod = ShortPod(intent, "proof", node, key, {"greenlight-gpu", "vector-add"});
   Make(pod, "spec", "priorityClassName") =
       "greenlight-proof";  // From the chart: below every user's, and never preempts.
   const JsonObject this_node = {{"key", "metadata.name"}, {"operator", "In"}, {"values", One(Json(node))}};
   Make(pod, "spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms") =
       One(JsonObject{{"matchFields", One(this_node)}});
-  Make(Container(pod), "resources", "limits", api::kGpuResource) = 1;
+  Make(Container(pod), "resources", "limits", resource) = 1;
   return pod;
 }
 
 std::string SettingBehind(std::string_view name, std::string_view path) {
-  if (name.starts_with("nvidia-driver-")) return "the ClusterPolicy's driver and daemonsets, or the NVIDIADriver";
+  if (name.starts_with("nvidia-dcgm")) return "the ClusterPolicy's dcgm and dcgmExporter";
+if (name.starts_with("nvidia-driver-")) return "the ClusterPolicy's driver and daemonsets, or the NVIDIADriver";
   const std::pair<const char*, const char*> settings[] = {
       {"imagePullSecrets", "the Helm value greenlight.imagePullSecrets"},
       {"imagePullPolicy", "the Helm value greenlight.imagePullPolicy"},

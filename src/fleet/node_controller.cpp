@@ -3,15 +3,11 @@
 #include "api/names.h"
 #include "base/json_fields.h"
 #include "fleet/driver_health.h"
+#include "fleet/monitoring.h"
 #include "fleet/node_labels.h"
 #include "fleet/proof.h"
 
 namespace greenlight::fleet {
-namespace {
-
-kube::Reference ReferenceTo(const NodeView& node) { return {kube::Nodes(), node.name, node.uid}; }
-
-}  // namespace
 
 Result<> NodeController::Reconcile(const std::string& name) {
   const auto directions = cluster_.directions();
@@ -22,8 +18,8 @@ Result<> NodeController::Reconcile(const std::string& name) {
     return Release(name);
   }
   if (!directions->intent) {
-    if (!directions->policy_missing || node->gpu_ready.type.empty()) return {};
-    return SetCondition(*node, Finding{.reason = reason::kNoClusterPolicy,
+    if (!directions->policy_missing || node->GpuReady().type.empty()) return {};
+    return conditions_.SetReady(*node, Finding{.reason = reason::kNoClusterPolicy,
                                        .cause = "there is no ClusterPolicy, so no agent runs",
                                        .fix = "install the chart again, or create a ClusterPolicy"});
   }
@@ -45,7 +41,14 @@ Result<> NodeController::Reconcile(const std::string& name) {
   cluster_.SetVerdict(
       name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker, driver.recipe, driver.pools, driver_ready});
 
-  const bool settled = plan.runs_agent ? !blocker : !survey.pending;
+  if (plan.runs_agent) PlanMigLabels(state, plan.labels);
+  plan.labels.erase(kDcgmLabel);
+  if (intent.settings.monitoring.nvidia_exporter && plan.runs_agent && resource && resource->status.boot_id == node->boot_id &&
+      api::FindCondition(resource->status.conditions, "RuntimeReady").IsTrue()) {
+    plan.labels[kDcgmLabel] = "true";
+  }
+
+const bool settled = plan.runs_agent ? !blocker : !survey.pending;
   Json patch = NodePatch(*node, plan, survey.discovered, settled);
   Annotate(*node, driver, patch);
   if (!patch.is_null()) {
@@ -53,10 +56,10 @@ Result<> NodeController::Reconcile(const std::string& name) {
     cluster_.nodes.Wrote(TRY(cluster_.client.Patch(kube::Nodes(), name, kube::PatchType::kMerge, patch)));
   }
   if (!plan.runs_agent) {
-    TRY(Release(name));
-    return RemoveCondition(*node);
+    TRY(conditions_.Remove(*node, resource.get()));
+    return Release(name);
   }
-  TRY(SetCondition(*node, blocker));
+  TRY(conditions_.Report(state, blocker));
   TRY(Serve(state, plan.labels, driver.spec, *directions));
   return rejected_pods_.Sweep(*node);
 }
@@ -90,11 +93,16 @@ Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, 
   const NodeView& node = state.node;
   api::GpuNodeSpec spec = SpecFor(labels, state.settings);
   spec.driver = driver;
-  spec.grants.runtime_restart = Lookup(directions.restart_grants, node.name);
+  ApplyUserFiles(directions.intent->files, state.settings, labels, state.resource == nullptr ? nullptr : &state.resource->spec, spec);
+  spec.health.out_of_service = Split(node.out_of_service, ", ");
+  spec.health.accept = node.accept_hardware;
+  const std::string_view restart = Lookup(directions.restart_grants, node.name);
+  (restart.starts_with("reboot-") ? spec.grants.reboot : spec.grants.runtime_restart) = restart;
+  spec.grants.mig_change = TRY(mig_duties_.Tend(state));
   spec.proof = TRY(Prove(state, *directions.intent));
 
   Json object = api::GpuNodes().NewObject(node.name);
-  Make(object, "metadata", "ownerReferences") = ReferenceTo(node).AsOwners();
+  Make(object, "metadata", "ownerReferences") = node.Reference().AsOwners();
   Make(object, "spec") = api::WriteSpec(spec);
   const bool differs =
       state.resource == nullptr || state.resource->spec != spec || state.resource->owner_uid != node.uid;
@@ -115,6 +123,7 @@ Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, 
 
 Result<> NodeController::Release(const std::string& name) {
   rejected_pods_.Forget(name);
+  conditions_.Forget(name);
   if (const auto pod = cluster_.pods.Get(PodName("proof", name))) TRY(cluster_.DeletePod(*pod));
   if (const auto resource = cluster_.gpu_nodes.Get(name))
     TRY(cluster_.client.Delete({api::GpuNodes(), name, resource->uid}));
@@ -133,38 +142,12 @@ Result<api::Proof> NodeController::Prove(const NodeState& state, const Intent& i
   if (step.action == ProofStep::Action::kDeletePod) TRY(cluster_.DeletePod(*pod));
   if (step.action != ProofStep::Action::kCreatePod) return step.proof;
 
-  const Result<Json> created = cluster_.client.Create(kube::Pods().In(intent.name_space), ProofPod(intent, node, key));
+  const Result<Json> created = cluster_.client.Create(kube::Pods().In(intent.name_space), ProofPod(intent, node, key, state.AllocatableResource()));
   if (FailedWith(created, ErrorKind::kDenied) || FailedWith(created, ErrorKind::kInvalid)) {
     return FailedProof(key, created.error().message, WallClock::now());
   }
   cluster_.pods.Wrote(TRY(created));
   return step.proof;
-}
-
-Result<> NodeController::SetCondition(const NodeView& node, const std::optional<Finding>& blocker) {
-  api::Conditions wanted = {api::MakeCondition(api::kNodeCondition, !blocker, blocker ? blocker->reason : "Ready",
-                                               blocker ? Summarize(*blocker) : "GPU pods can run")};
-  api::Stamp(wanted, {node.gpu_ready}, FormatTime(WallClock::now()));
-  if (wanted[0] == node.gpu_ready) return {};
-  TRY(PatchCondition(node, ToJson(wanted[0])));
-  if (wanted[0].reason != node.gpu_ready.reason && (!blocker || blocker->severity != Severity::kInfo)) {
-    cluster_.events.Record(ReferenceTo(node), blocker ? kube::EventType::kWarning : kube::EventType::kNormal,
-                           blocker ? blocker->reason : api::kNodeCondition, wanted[0].message);
-  }
-  return {};
-}
-
-Result<> NodeController::RemoveCondition(const NodeView& node) {
-  if (node.gpu_ready.type.empty()) return {};
-  return PatchCondition(node, JsonObject{{"type", api::kNodeCondition}, {"$patch", "delete"}});
-}
-
-Result<> NodeController::PatchCondition(const NodeView& node, Json condition) {
-  Json patch;
-  Append(Make(patch, "status", "conditions"), std::move(condition));
-  cluster_.nodes.Wrote(TRY(
-      cluster_.client.Patch(kube::Nodes(), node.name, kube::PatchType::kStrategic, patch, {.subresource = "status"})));
-  return {};
 }
 
 }  // namespace greenlight::fleet

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "fleet/driver_plan.h"
-#include "fleet/node_health.h"
+#include "fleet/mig_duties.h"
+#include "fleet/node_conditions.h"
 #include "fleet/rejected_pods.h"
 #include "fleet/scouts.h"
 
@@ -21,12 +22,12 @@ class NodeController {
                  const Directions& directions);
   Result<> Release(const std::string& name);
   Result<api::Proof> Prove(const NodeState& state, const Intent& intent);
-  Result<> SetCondition(const NodeView& node, const std::optional<Finding>& blocker);
-  Result<> RemoveCondition(const NodeView& node);
-  Result<> PatchCondition(const NodeView& node, Json condition);
+
   Cluster& cluster_;
   Scouts& scouts_;
   RejectedPods rejected_pods_{cluster_};
+  MigDuties mig_duties_{cluster_};
+  NodeConditions conditions_{cluster_};
   std::mutex mutex_;
   StringMap settled_specs_;  // A fingerprint of the spec that each GPUNode was last known to have from us.
 };

@@ -48,6 +48,12 @@ bool NodeState::IsReporting() const {
          !resource->status.conditions.empty() && resource->status.boot_id == node.boot_id;
 }
 
+std::string NodeState::AllocatableResource() const {
+  const auto is_ours = [&](const std::string& name) { return resource != nullptr && resource->status.resources.contains(name); };
+  const auto found = std::ranges::find_if(node.allocatable, is_ours);
+  return found == node.allocatable.end() ? "" : *found;
+}
+
 std::optional<Finding> FindBlocker(const NodeState& state) {
   if (!state.node.ready) {
     return Finding{.reason = reason::kNodeNotReady,
@@ -59,7 +65,7 @@ std::optional<Finding> FindBlocker(const NodeState& state) {
   if (const api::Condition ready = api::FindCondition(status.conditions, "Ready"); !ready.IsTrue()) {
     return ReportedCause(status, ready);
   }
-  if (!status.resources.empty() && !state.node.gpus_allocatable) {
+  if (!status.resources.empty() && state.AllocatableResource().empty()) {
     return Finding{.reason = reason::kPluginNotRegistered,
                    .severity = Severity::kInfo,
                    .cause = "waiting for the kubelet to show the GPUs as allocatable"};

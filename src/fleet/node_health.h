@@ -16,6 +16,8 @@ struct NodeState {
 
   // Whether the GPUNode's status describes the node as it is now.
   [[nodiscard]] bool IsReporting() const;
+  // One of the agent's resources that the scheduler can give out, or "".
+  [[nodiscard]] std::string AllocatableResource() const;
 };
 
 // Nothing if GPU pods can run.

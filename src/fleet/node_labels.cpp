@@ -2,12 +2,13 @@
 
 #include "api/names.h"
 #include "base/json_fields.h"
+#include "fleet/tenants.h"
 #include "gpu/labels.h"
 
 namespace greenlight::fleet {
 namespace {
 
-constexpr size_t kMostReportedLabels = 100;
+constexpr size_t kMostReportedLabels = 250;
 
 // Upstream's DaemonSets for containers. Other people's select on these labels too, so all are kept up.
 constexpr const char* kContainerComponents[] = {
@@ -111,7 +112,8 @@ Result<StringMap> ParseScoutAnswer(std::string_view message) {
 
 LabelPlan PlanLabels(const NodeView& node, const api::Settings& settings, const LabelSources& sources) {
   LabelPlan plan{.labels = node.labels};
-  Own(node, sources.discovered.labels, gpu::IsDiscoveryLabel, /*take_over=*/false, plan);
+  ResumeClients(plan.labels);  // Whoever needs them paused does so anew in each plan.
+Own(node, sources.discovered.labels, gpu::IsDiscoveryLabel, /*take_over=*/false, plan);
 
   // Until a scout has answered, a GPU node stays one: removing Node Feature Discovery must not stop the agents.
   const bool was_gpu_node = Lookup(node.labels, api::kGpuPresentLabel) == "true";
@@ -149,6 +151,8 @@ api::GpuNodeSpec SpecFor(const StringMap& labels, const api::Settings& settings)
   spec.device_plugin &= IsOn(labels, "device-plugin");
   spec.feature_labels &= IsOn(labels, "gpu-feature-discovery");
   spec.validate &= IsOn(labels, "operator-validator");
+  spec.mig.manage &= IsOn(labels, "mig-manager") || !labels.contains(DeployLabel("mig-manager"));
+  spec.metrics.gpus &= !labels.contains(DeployLabel("dcgm-exporter")) || labels.at(DeployLabel("dcgm-exporter")) != "false";
   return spec;
 }
 

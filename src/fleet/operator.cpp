@@ -37,7 +37,7 @@ bool Insist(std::string_view doing, const std::function<Result<>()>& step, const
 
 }  // namespace
 
-void Operate(const kube::Config& config, const std::string& name_space, const std::stop_token& stop) {
+void Operate(const kube::Config& config, const std::string& name_space, Meters& meters, const std::stop_token& stop) {
   kube::Client client(config, kManager, stop);  // Its own, so that losing the lease ends every request at once.
   Cluster cluster(client, name_space);
   Scouts scouts(cluster);
@@ -49,7 +49,7 @@ void Operate(const kube::Config& config, const std::string& name_space, const st
   LogInfo("watching {}", Count(cluster.nodes.All().size(), "node"));
 
   NodeController nodes(cluster, scouts);
-  PolicyController policy(cluster, scouts);
+  PolicyController policy(cluster, scouts, meters);
   std::vector<std::jthread> workers;
   workers.reserve(kNodeWorkers);
   for (int i = 0; i < kNodeWorkers; ++i) {

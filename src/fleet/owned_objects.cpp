@@ -108,4 +108,25 @@ Result<> OwnedObjects::Remember(const Result<Json>& written, const std::string& 
   return {};
 }
 
+Result<> EnsureUnwatched(kube::Client& client, const kube::Resource& resource, std::vector<Json> wanted) {
+  const Result<JsonArray> listed = client.ListAll(resource);
+  if (FailedWith(listed, ErrorKind::kNotFound)) return {};
+  for (Json& object : wanted) {
+    const std::string hash = Fingerprint(Serialize(object));
+    Make(object, "metadata", "annotations", kHashAnnotation) = hash;
+  }
+  for (const Json& live : TRY(listed)) {
+    const auto same = std::ranges::find(wanted, kube::NameOf(live), kube::NameOf);
+    if (same == wanted.end()) {
+      if (IsOurs(live)) TRY(client.Delete({resource, kube::NameOf(live), kube::UidOf(live)}));
+      continue;
+    }
+    if (IsOurs(live) && At(live, "metadata", "annotations", kHashAnnotation) != At(*same, "metadata", "annotations", kHashAnnotation))
+      TRY(client.Replace(resource, Successor(*same, live)));
+    wanted.erase(same);
+  }
+  for (const Json& object : wanted) TRY(client.Create(resource, object));
+  return {};
+}
+
 }  // namespace greenlight::fleet

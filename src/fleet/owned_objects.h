@@ -32,4 +32,7 @@ class OwnedObjects {
   std::map<std::string, Expected> expected_;
 };
 
+// For a kind that the cluster may lack, and that therefore cannot be watched. Without the kind it does nothing.
+Result<> EnsureUnwatched(kube::Client& client, const kube::Resource& resource, std::vector<Json> wanted);
+
 }  // namespace greenlight::fleet

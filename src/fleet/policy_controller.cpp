@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "fleet/driver_manifest.h"
 #include "fleet/grants.h"
+#include "fleet/monitoring.h"
 #include "fleet/node_health.h"
 
 namespace greenlight::fleet {
@@ -13,17 +14,25 @@ namespace {
 constexpr Duration kAdmissionInterval = 10s;
 // Its objects are polled, since a watch cannot wait for a kind that the cluster does not have.
 constexpr Duration kOpenShiftInterval = 30s;
+constexpr Duration kMonitorInterval = 1min;  // Likewise.
 
 bool IsControlPlane(const NodeView& node) {
   return node.labels.contains("node-role.kubernetes.io/control-plane") ||
          node.labels.contains("node-role.kubernetes.io/master");
 }
 
+Meters::Outcome OutcomeOf(const PolicyStatus& status) {
+  if (status.state == "ready") return Meters::Outcome::kReady;
+  return api::FindCondition(status.conditions, "Error").reason == "ReconcileFailed" ? Meters::Outcome::kError : Meters::Outcome::kNotReady;
+}
+
 }  // namespace
 
-PolicyController::PolicyController(Cluster& cluster, Scouts& scouts)
+PolicyController::PolicyController(Cluster& cluster, Scouts& scouts, Meters& meters)
     : cluster_(cluster),
       scouts_(scouts),
+      meters_(meters),
+      services_(cluster, kube::Services().In(cluster.name_space), cluster.services),
       daemon_sets_(cluster, kube::DaemonSets().In(cluster.name_space), cluster.daemon_sets),
       runtime_classes_(cluster, kube::RuntimeClasses(), cluster.runtime_classes) {}
 
@@ -32,6 +41,7 @@ Result<> PolicyController::Reconcile() {
   std::erase_if(policies, [](const auto& policy) { return !At(*policy, "metadata", "deletionTimestamp").is_null(); });
   if (policies.empty()) {
     cluster_.Direct({.policy_missing = true});
+    meters_.Record(Meters::Outcome::kNoPolicy, cluster_);
     return {};
   }
   std::ranges::sort(policies, [](const auto& one, const auto& other) { return Outranks(*one, *other); });
@@ -47,7 +57,10 @@ Result<> PolicyController::Reconcile() {
   if (!enacted && enacted.error().kind != ErrorKind::kConflict) status = FailedStatus(enacted.error().message);
   if (!intent) status = FailedStatus(intent.error().message);
   if (status) {
-    if (intent) AddIgnoredSettings(*status, (*intent)->settings.ignored);
+    meters_.Record(OutcomeOf(*status), cluster_);
+    Strings ignored = intent ? (*intent)->settings.ignored : Strings();
+    if (intent) std::ranges::copy((*intent)->files.ignored, std::back_inserter(ignored));
+    AddIgnoredSettings(*status, ignored);
     TRY(WriteStatus(api::ClusterPolicies(), policy, *status));
   }
   for (size_t i = 1; i < policies.size(); ++i) {
@@ -73,7 +86,7 @@ Result<> PolicyController::LookForOpenShift() {
 
 // The same object as before if nothing has changed, which is how the nodes' controllers are spared.
 Result<std::shared_ptr<const Intent>> PolicyController::Resolve(const Json& policy) const {
-  const auto config_map = cluster_.own_values.Get(api::kSettingsConfigMap);
+  const auto config_map = cluster_.config_maps.Get(api::kSettingsConfigMap);
   const Result<Json> values = ParseJson(config_map ? Text(At(*config_map, "data", "values.json")) : "");
   if (!values) {
     return Fail(ErrorKind::kInvalid,
@@ -84,15 +97,17 @@ Result<std::shared_ptr<const Intent>> PolicyController::Resolve(const Json& poli
   std::vector<api::DriverPool> pools;
   for (const auto& pool : cluster_.pools.All()) pools.push_back(api::ReadDriverPool(*pool));
   std::shared_ptr<const Intent> before = cluster_.directions()->intent;
+  const FindConfigMap find = [&](const std::string& name) { return cluster_.config_maps.Get(name); };
   if (before && before->policy.uid == kube::UidOf(policy) && before->settings == settings && before->pools == pools &&
-      before->openshift == openshift_) {
+      before->openshift == openshift_ && before->files.sources == SourcesOf(settings.files, find)) {
     return before;
   }
+  UserFiles files = ReadUserFiles(settings, find);
   return std::make_shared<const Intent>(Intent{{api::ClusterPolicies(), kube::NameOf(policy), kube::UidOf(policy)},
                                                cluster_.name_space,
                                                std::move(settings),
                                                std::move(pools),
-                                               *openshift_});
+                                               *openshift_, std::move(files)});
 }
 
 // One step that fails does not hold up the others.
@@ -100,7 +115,7 @@ Result<> PolicyController::Enact(const std::shared_ptr<const Intent>& intent) {
   const Result<> labelled = LabelNamespace(*intent);
   cluster_.Direct({.intent = intent, .admission = CheckAdmission(*intent), .restart_grants = GrantRestarts(*intent)});
   for (const Result<>& step :
-       {labelled, EnsureDaemonSets(*intent), EnsureRuntimeClasses(*intent), scouts_.Save(*intent)}) {
+       {labelled, EnsureDaemonSets(*intent), EnsureRuntimeClasses(*intent), EnsureMonitoring(intent), scouts_.Save(*intent)}) {
     TRY(step);
   }
   return {};
@@ -130,7 +145,8 @@ Result<> PolicyController::EnsureDaemonSets(const Intent& intent) {
     }
   });
   if (!any_gpu && !cluster_.daemon_sets.Get(kAgentName)) return {};
-  std::vector<Json> wanted = {AgentDaemonSet(intent)};
+  std::vector<Json> wanted = DcgmDaemonSets(intent);
+  wanted.push_back(AgentDaemonSet(intent));
   for (const auto& [id, recipe] : recipes) wanted.push_back(DriverDaemonSet(intent, *recipe));
 
   // A driver that no setting asks for any more stays for as long as a node has it.
@@ -150,6 +166,20 @@ Result<> PolicyController::EnsureRuntimeClasses(const Intent& intent) {
   for (const std::string& name : api::HandlerNames(intent.settings.node.runtime))
     classes.push_back(RuntimeClass(intent, name));
   return runtime_classes_.Ensure(classes, intent.policy);
+}
+
+Result<> PolicyController::EnsureMonitoring(const std::shared_ptr<const Intent>& intent) {
+  const std::vector<Json> services = Services(*intent);
+  TRY(services_.Ensure(services, intent->policy));
+  if (monitored_.lock() != intent || Steady::now() >= next_monitor_check_) {
+    // Metrics must not hold up the policy.
+    const Result<> kept = EnsureUnwatched(cluster_.client, ServiceMonitors().In(intent->name_space), ServiceMonitorsFor(*intent, services));
+    if (!kept) LogWarning("{}", kept.error().message);
+    monitored_ = intent;
+    next_monitor_check_ = Steady::now() + kMonitorInterval;
+  }
+  cluster_.QueuePolicy(TimeLeft(next_monitor_check_));
+  return {};
 }
 
 // A pod that admission refuses leaves no trace on its node, so while a DaemonSet lacks pods we try one ourselves.
@@ -181,12 +211,14 @@ StringMap PolicyController::GrantRestarts(const Intent& intent) const {
   cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
     for (const auto& resource : resources) {
       const std::string& name = resource->name;
-      const std::string token = resource->status.requests.runtime_restart.substr(0, 64);
+      const api::Disruptions& asked = resource->status.requests;
+      const bool reboots = asked.runtime_restart.empty() && intent.settings.node.mig.reboot;
+      const std::string token = (reboots ? asked.reboot : asked.runtime_restart).substr(0, 64);
       canary_passed |= resource->status.runtime.survived_restart;
       const auto node = token.empty() ? nullptr : cluster_.nodes.Get(name);
       if (!node) continue;
       // A grant that we have just given may not be in the spec yet, and a predecessor's is only there.
-      const bool granted = directions->restart_grants.contains(name) || !resource->spec.grants.runtime_restart.empty();
+      const bool granted = directions->restart_grants.contains(name) || !resource->spec.grants.runtime_restart.empty() || !resource->spec.grants.reboot.empty();
       requests.push_back(
           {name, token, granted, IsControlPlane(*node), verdicts.contains(name) && verdicts.at(name).reporting});
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fleet/meters.h"
 #include "fleet/owned_objects.h"
 #include "fleet/scouts.h"
 
@@ -9,7 +10,7 @@ namespace greenlight::fleet {
 // status. For one thread.
 class PolicyController {
  public:
-  PolicyController(Cluster& cluster, Scouts& scouts);
+  PolicyController(Cluster& cluster, Scouts& scouts, Meters& meters);
 
   Result<> Reconcile();
 
@@ -20,6 +21,7 @@ class PolicyController {
   Result<> LabelNamespace(const Intent& intent);
   Result<> EnsureDaemonSets(const Intent& intent);
   Result<> EnsureRuntimeClasses(const Intent& intent);
+  Result<> EnsureMonitoring(const std::shared_ptr<const Intent>& intent);
   std::optional<Finding> CheckAdmission(const Intent& intent);
   [[nodiscard]] StringMap GrantRestarts(const Intent& intent) const;
   [[nodiscard]] std::optional<PolicyStatus> Summary(
@@ -29,7 +31,11 @@ class PolicyController {
 
   Cluster& cluster_;
   Scouts& scouts_;
-  OwnedObjects daemon_sets_;
+  Meters& meters_;
+  OwnedObjects services_;
+  std::weak_ptr<const Intent> monitored_;
+  Steady::time_point next_monitor_check_;
+OwnedObjects daemon_sets_;
   OwnedObjects runtime_classes_;
   Steady::time_point next_admission_check_;
   std::optional<OpenShift> openshift_;

@@ -32,7 +32,8 @@ ProofStep Judge(const api::Proof& recorded, const std::string& key, const PodVie
 }  // namespace
 
 std::string KeyToProve(const NodeState& state) {
-  if (!state.IsReporting() || !state.node.gpus_allocatable) return "";
+  if (!state.IsReporting() || state.AllocatableResource().empty()) return "";
+  if (!state.resource->status.requests.mig_change.empty()) return "";  // Its devices are about to be others.
   // A pod that starts while containerd is away is held back for longer than the restart takes.
   if (!state.resource->spec.grants.runtime_restart.empty()) return "";
   const api::GpuNodeStatus& status = state.resource->status;

@@ -1,6 +1,5 @@
 #include "fleet/rejected_pods.h"
 
-#include "api/names.h"
 
 namespace greenlight::fleet {
 namespace {
@@ -14,7 +13,8 @@ constexpr Duration kMemory = 5min;
 bool AsksForGpu(const Json& pod) {
   for (const char* list : {"initContainers", "containers"}) {
     for (const Json& container : Items(At(pod, "spec", list))) {
-      if (!At(container, "resources", "limits", api::kGpuResource).is_null()) return true;
+      const auto is_nvidias = [](const auto& limit) { return limit.key().starts_with("nvidia.com/"); };
+      if (std::ranges::any_of(Members(At(container, "resources", "limits")), is_nvidias)) return true;
     }
   }
   return false;
@@ -29,8 +29,8 @@ bool HasController(const Json& pod) {
 
 Result<> RejectedPods::Sweep(const NodeView& node) {
   const WallTime now = WallClock::now();
-  const WallTime since = ParseTime(node.gpu_ready.since).value_or(WallTime());
-  if (!node.gpu_ready.IsTrue() || now > since + kMemory) return {};
+  const WallTime since = ParseTime(node.GpuReady().since).value_or(WallTime());
+  if (!node.GpuReady().IsTrue() || now > since + kMemory) return {};
   std::unique_lock lock(mutex_);
   const WallTime last = last_look_.contains(node.name) ? last_look_.at(node.name) : WallTime();
   lock.unlock();

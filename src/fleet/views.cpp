@@ -66,6 +66,8 @@ void NoteStalled(const Json& status, bool supervised, PodView& view) {
 
 }  // namespace
 
+api::Condition NodeView::GpuReady() const { return api::FindCondition(conditions, api::kNodeCondition); }
+
 bool NodeView::HasPackedLabel(std::string_view key, std::string_view value) const {
   return key.starts_with(gpu::kNfdPrefix) && packed_labels.contains(Packed(key, value));
 }
@@ -80,13 +82,19 @@ NodeView ReadNode(const Json& node) {
       .nfd_labels = ClaimedByNfd(annotations),
       .discovered = FromJson<Discovered>(ParseJson(Text(At(annotations, kDiscoveredAnnotation))).value_or(Json())),
       .ready = At(kube::ConditionOf(node, "Ready"), "status") == "True",
-      .gpus_allocatable = Text(At(node, "status", "allocatable", api::kGpuResource), "0") != "0",
-      .gpu_ready = FromJson<api::Condition>(kube::ConditionOf(node, api::kNodeCondition)),
+      .out_of_service = Shorten(Text(At(annotations, api::kOutOfServiceAnnotation)), 1024),
+      .accept_hardware = Shorten(Text(At(annotations, api::kAcceptAnnotation)), 64),
       .driver_choice = Text(At(annotations, kDriverChoiceAnnotation)),
       .driver_retry = Shorten(Text(At(annotations, kDriverRetryAnnotation)), 64),
       .upgrade_requested = At(annotations, kUpgradeRequestAnnotation) == "true",
   };
-  view.taints = Items(At(node, "spec", "taints"));  // Assigned, not constructed, to get memory of its own.
+  for (const auto& [resource, amount] : Members(At(node, "status", "allocatable"))) {
+    if (resource.starts_with("nvidia.com/") && amount != "0") view.allocatable.emplace_back(resource);
+  }
+  for (const Json& condition : Items(At(node, "status", "conditions"))) {
+    if (!api::IsKubeletCondition(Text(At(condition, "type")))) view.conditions.push_back(FromJson<api::Condition>(condition));
+  }
+view.taints = Items(At(node, "spec", "taints"));  // Assigned, not constructed, to get memory of its own.
   for (const auto& [key, value] : Members(At(node, "metadata", "labels"))) {
     const std::string_view name = key;
     if (!name.starts_with(gpu::kNfdPrefix) || gpu::IsDiscoveryLabel(name)) {

@@ -2,7 +2,7 @@
 
 #include "api/condition.h"
 #include "base/clock.h"
-#include "base/json.h"
+#include "kube/resource.h"
 
 // The few fields of Nodes and Pods that the operator keeps.
 namespace greenlight::fleet {
@@ -40,13 +40,17 @@ struct NodeView {
   Discovered discovered;
   JsonArray taints;
   bool ready = false;
-  bool gpus_allocatable = false;
-  api::Condition gpu_ready;
+  Strings allocatable;         // The resources of nvidia.com of which it has any.
+  api::Conditions conditions;  // Without Kubernetes' own.
+  std::string out_of_service;
+  std::string accept_hardware;
   std::string driver_choice;
   std::string driver_retry;
   bool upgrade_requested = false;
 
-  [[nodiscard]] bool HasPackedLabel(std::string_view key, std::string_view value) const;
+  [[nodiscard]] kube::Reference Reference() const { return {kube::Nodes(), name, uid}; }
+[[nodiscard]] api::Condition GpuReady() const;
+[[nodiscard]] bool HasPackedLabel(std::string_view key, std::string_view value) const;
   bool operator==(const NodeView&) const = default;
 };
 

@@ -2,9 +2,25 @@
 
 #include <unistd.h>
 
+#include <thread>
+
 #include "base/json_fields.h"
 
 namespace greenlight::gpu {
+namespace {
+
+// Without the persistence daemon, each large GPU takes seconds to wake.
+constexpr Duration kOneGpuDeadline = 10s;
+constexpr Duration kAllGpusDeadline = 45s;
+
+Result<> ResultOf(const Command& command) {
+  const Exit exit = TRY(Run(command));
+  if (exit.status == 0) return {};
+  const std::string message = Shorten(Printable(exit.err), 300);
+  return Fail(ErrorKind::kOther, "{}", message.empty() ? Format("greenlight-gpu ended with status {}", exit.status) : message);
+}
+
+}  // namespace
 
 Result<Helper> Helper::Create(std::string program, const DriverView& view, std::stop_token stop) {
   TempFolder links = TRY(TempFolder::Create());
@@ -14,31 +30,63 @@ Result<Helper> Helper::Create(std::string program, const DriverView& view, std::
   Command command{
       .arguments = {std::move(program), "--dev", view.dev_folder, "--run", view.run_folder},
       .environment = {"LD_LIBRARY_PATH=" + links.path(), "CUDA_CACHE_DISABLE=1"},
-      .deadline = 2min,  // Without the persistence daemon, each of eight large GPUs takes seconds to wake.
+      .deadline = 2min,
       .stop = std::move(stop),
   };
   return Helper(std::move(links), std::move(command));
 }
 
-Inventory Helper::ReadInventory() const {
+Command Helper::CommandFor(const Strings& arguments) const {
   Command command = command_;
-  command.arguments.emplace_back("inventory");
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  return command;
+}
+
+Inventory Helper::ReadInventory(const Strings& addresses) const {
+  Command command = CommandFor({"--only", Join(addresses, ","), "inventory"});
+  command.deadline = addresses.size() == 1 ? kOneGpuDeadline : kAllGpusDeadline;
   const Result<Exit> exit = Run(command);
-  if (!exit) return {.error = exit.error().message};
+  if (!exit) {
+    return {.error = exit.error().message,
+            .timed_out = FailedWith(exit, ErrorKind::kTimeout) && !command.stop.stop_requested()};
+  }
   const Result<Json> answer = ParseJson(exit->out);
   if (answer) return FromJson<Inventory>(*answer);
   return {.error = Format("greenlight-gpu ended with status {}: {}", exit->status, Shorten(Printable(exit->err), 300))};
 }
 
+Strings Helper::FindHung(const Strings& addresses) const {
+  Strings hung = addresses;
+  std::vector<std::jthread> probes;
+  probes.reserve(hung.size());
+  for (std::string& address : hung) {
+    probes.emplace_back([this, &address] {
+      if (!ReadInventory({address}).timed_out) address.clear();
+    });
+  }
+  probes.clear();
+  std::erase(hung, "");
+  return hung;
+}
+
 Result<> Helper::CheckCuda(const std::string& uuid) const {
-  Command command = command_;
-  command.arguments.emplace_back("vector-add");
+  Command command = CommandFor({"vector-add"});
   command.environment.push_back("CUDA_VISIBLE_DEVICES=" + uuid);
-  const Exit exit = TRY(Run(command));
-  if (exit.status == 0) return {};
-  const std::string message = Shorten(Printable(exit.err), 300);
-  return Fail(ErrorKind::kOther, "{}",
-              message.empty() ? Format("the check ended with status {}", exit.status) : message);
+  return ResultOf(command);
+}
+
+Partitioned Helper::Partition(const std::string& address, const MigLayout& layout) const {
+  const Result<std::string> answer = OutputOf(CommandFor({"partition", address, Serialize(ToJson(layout))}));
+  if (!answer) return {.error = answer.error().message};
+  return FromJson<Partitioned>(ParseJson(*answer).value_or(Json()));
+}
+
+Result<> Helper::SetPendingMigMode(const std::string& address, bool enabled) const {
+  return ResultOf(CommandFor({enabled ? "mig-on" : "mig-off", address}));
+}
+
+Result<> Helper::SetExclusive(const std::string& address, bool exclusive) const {
+  return ResultOf(CommandFor({exclusive ? "exclusive" : "shared", address}));
 }
 
 Result<std::string> FindSiblingProgram(const std::string& name) {

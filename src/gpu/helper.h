@@ -14,15 +14,25 @@ struct DriverView {
 };
 
 // Runs greenlight-gpu, the only program that loads NVIDIA's libraries. Each call is a process of its own: it holds the
-// driver only while it runs, and a call that hangs in the driver costs a deadline. Thread-safe.
+// driver only while it runs, and a call that hangs in the driver costs a deadline. GPUs go by PCI address, which can be
+// opened without touching the others. Thread-safe.
 class Helper {
  public:
   static Result<Helper> Create(std::string program, const DriverView& view, std::stop_token stop = {});
 
-  // A failure is in Inventory::error.
-  [[nodiscard]] Inventory ReadInventory() const;
-  // Adds two vectors on that GPU and checks the sums.
+  // Of those GPUs, or of all. A failure is in Inventory::error.
+  [[nodiscard]] Inventory ReadInventory(const Strings& addresses = {}) const;
+  // Asks each GPU in a process of its own, and returns those that do not answer in time.
+  [[nodiscard]] Strings FindHung(const Strings& addresses) const;
+  // Adds two vectors on that GPU or MIG device, and checks the sums.
   [[nodiscard]] Result<> CheckCuda(const std::string& uuid) const;
+  // Instances that are as they should be are left alone, so it also finishes a change that was cut short.
+  [[nodiscard]] Partitioned Partition(const std::string& address, const MigLayout& layout) const;
+  // For the next reset, if it cannot take effect now. The instances stay.
+  [[nodiscard]] Result<> SetPendingMigMode(const std::string& address, bool enabled) const;
+[[nodiscard]] Result<> SetExclusive(const std::string& address, bool exclusive) const;
+
+  [[nodiscard]] Command CommandFor(const Strings& arguments) const;
 
  private:
   Helper(TempFolder links, Command command) : links_(std::move(links)), command_(std::move(command)) {}

@@ -1,25 +1,65 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "gpu/partition.h"
+
 // What greenlight-gpu prints. A value that the driver cannot give is left out.
 namespace greenlight::gpu {
+
+using Numbers = std::map<std::string, std::int64_t, std::less<>>;
+
+inline constexpr char kSwitch[] = "switch";
 
 struct MigDevice {
   int index = 0;
   std::string uuid;
   int gpu_instance = 0;
   int compute_instance = 0;
+  std::string instance_profile;
+  int slices = 0;
+  Numbers attributes;  // By the endings of their labels, such as engines.copy.
+
+  [[nodiscard]] std::string Profile() const { return MigDeviceName(instance_profile, slices); }
 
   static void Fields(auto& self, auto field) {
     field("index", self.index);
     field("uuid", self.uuid);
     field("gpuInstance", self.gpu_instance);
     field("computeInstance", self.compute_instance);
+    field("instanceProfile", self.instance_profile);
+    field("slices", self.slices);
+    field("attributes", self.attributes);
   }
+  bool operator==(const MigDevice&) const = default;
+};
+
+// What a GPU's health is judged by.
+struct Vitals {
+  bool lost = false;
+  std::int64_t ecc_errors = 0;  // Uncorrectable ones, since the last reset.
+  bool repair_pending = false;  // A row waits to be remapped, or a page to be retired.
+  bool repair_failed = false;
+  int recovery_action = 0;  // One of NVML_GPU_RECOVERY_ACTION_*.
+  bool fabric_failed = false;
+  int links = 0;       // Active NVLinks.
+  std::string layout;  // It changes with the MIG mode and devices.
+
+  static void Fields(auto& self, auto field) {
+    field("lost", self.lost);
+    field("eccErrors", self.ecc_errors);
+    field("repairPending", self.repair_pending);
+    field("repairFailed", self.repair_failed);
+    field("recoveryAction", self.recovery_action);
+    field("fabricFailed", self.fabric_failed);
+    field("links", self.links);
+    field("layout", self.layout);
+  }
+  bool operator==(const Vitals&) const = default;
 };
 
 struct Device {
@@ -27,35 +67,56 @@ struct Device {
   std::string uuid;
   std::string name;
   std::string pci_address;
+  std::string serial;
+  std::int64_t pci_id = 0;  // The device above the vendor, as MIG's device filters have it. Likewise the next.
+  std::int64_t pci_subsystem = 0;
   std::optional<int> minor;
   std::optional<std::int64_t> memory_mib;
   std::optional<int> compute_major;
   std::optional<int> compute_minor;
   bool mig_capable = false;
   bool mig_enabled = false;
+  bool mig_pending = false;  // The mode after the next reset.
+  std::vector<MigProfile> mig_profiles;
+  std::vector<MigInstance> mig_instances;
   std::vector<MigDevice> mig_devices;
   bool fabric_pending = false;
   bool fabric_up = false;  // Before Hopper, NVML says neither.
   std::string clique;      // <cluster UUID>.<clique ID> on multi-node NVLink.
-  std::string error;       // Why NVML cannot open it. The other fields are then empty.
+  Numbers links;           // The number of active NVLinks to each GPU's address, or to kSwitch.
+  Numbers pci_distances;   // To each GPU's address, as one of NVML_TOPOLOGY_*.
+  Vitals vitals;
+  std::string error;  // Why NVML cannot open it. It then has at most an index and an address.
+
+  [[nodiscard]] MigLayout Layout() const { return {mig_enabled, mig_instances}; }
 
   static void Fields(auto& self, auto field) {
     field("index", self.index);
     field("uuid", self.uuid);
     field("name", self.name);
     field("pciAddress", self.pci_address);
+    field("serial", self.serial);
+    field("pciID", self.pci_id);
+    field("pciSubsystem", self.pci_subsystem);
     field("minor", self.minor);
     field("memoryMiB", self.memory_mib);
     field("computeMajor", self.compute_major);
     field("computeMinor", self.compute_minor);
     field("migCapable", self.mig_capable);
     field("migEnabled", self.mig_enabled);
+    field("migPending", self.mig_pending);
+    field("migProfiles", self.mig_profiles);
+    field("migInstances", self.mig_instances);
     field("migDevices", self.mig_devices);
     field("fabricPending", self.fabric_pending);
     field("fabricUp", self.fabric_up);
     field("clique", self.clique);
+    field("links", self.links);
+    field("pciDistances", self.pci_distances);
+    field("vitals", self.vitals);
     field("error", self.error);
   }
+  bool operator==(const Device&) const = default;
 };
 
 struct Inventory {
@@ -63,6 +124,7 @@ struct Inventory {
   std::optional<int> cuda_version;  // 12080 for 12.8
   std::vector<Device> devices;
   std::string error;  // Why NVML did not start.
+  bool timed_out = false;
 
   static void Fields(auto& self, auto field) {
     field("driverVersion", self.driver_version);
@@ -71,5 +133,10 @@ struct Inventory {
     field("error", self.error);
   }
 };
+
+// "0000:3b:00.0 (GPU-..., serial ...)", with as much as is known.
+std::string Describe(const Device& device);
+// Its own, and its MIG devices'.
+std::vector<std::string> AllUuids(const Device& device);
 
 }  // namespace greenlight::gpu

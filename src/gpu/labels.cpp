@@ -68,8 +68,32 @@ void AddVersions(StringMap& labels, const Inventory& inventory) {
   }
 }
 
+// Where units of one kind are shared differently, the most shared speaks for them.
+void AddSharing(StringMap& labels, const std::string& prefix, const std::vector<Unit>& units) {
+  const Unit& unit = *std::ranges::max_element(units, {}, &Unit::replicas);
+  const std::string suffix = unit.replicas > 1 && unit.resource == unit.unshared_resource ? "-SHARED" : "";
+  const std::string ending = (unit.profile.empty() ? "" : "-MIG-" + unit.profile) + suffix;
+  // The model's name gives way, so that two profiles never get the same value.
+  if (!unit.model.empty()) labels[prefix + "product"] = Fit(Hyphenate(unit.model).substr(0, kLongestValue - ending.size())) + ending;
+  labels[prefix + "replicas"] = std::to_string(unit.replicas);
+  labels[prefix + "sharing-strategy"] = unit.sharing;
+}
+
+// Under `single` these take the place of the whole GPU's.
+void AddMigDevices(StringMap& labels, const std::vector<Unit>& units) {
+  std::map<std::string, std::vector<Unit>> by_resource;
+  for (const Unit& unit : units) {
+    if (!unit.profile.empty()) by_resource[Format("{}.", BaseName(unit.unshared_resource))].push_back(unit);
+  }
+  for (const auto& [prefix, alike] : by_resource) {
+    AddSharing(labels, prefix, alike);
+    labels[prefix + "count"] = std::to_string(alike.size());
+    for (const auto& [name, value] : alike.front().attributes) labels[prefix + name] = std::to_string(value);
+  }
+}
+
 // The labels have room for one model. The most numerous gets them, or of equals the first.
-void AddModel(StringMap& labels, const std::vector<Device>& devices) {
+void AddModel(StringMap& labels, const std::vector<Device>& devices, std::vector<Unit> units) {
   const auto alike = [&](const Device& device) { return std::ranges::count(devices, device.name, &Device::name); };
   const Device& model = *std::ranges::max_element(devices, {}, alike);
   const bool any_whole = std::ranges::any_of(
@@ -78,6 +102,8 @@ void AddModel(StringMap& labels, const std::vector<Device>& devices) {
   labels["gpu.count"] = std::to_string(alike(model));
   labels["gpu.replicas"] = any_whole ? "1" : "0";
   labels["gpu.sharing-strategy"] = "none";
+  std::erase_if(units, [&](const Unit& unit) { return unit.model != model.name || !unit.profile.empty() || !unit.runs_cuda; });
+  if (!units.empty()) AddSharing(labels, "gpu.", units);
   if (model.memory_mib) labels["gpu.memory"] = std::to_string(*model.memory_mib);
   if (model.compute_major && model.compute_minor) {
     labels["gpu.compute.major"] = std::to_string(*model.compute_major);
@@ -104,7 +130,7 @@ bool HasKeyBelow(std::string_view key, std::string_view domain, std::initializer
   if (!key.starts_with(domain) || !IsValidLabelValue(key.substr(domain.size()))) return false;
   key.remove_prefix(domain.size());
   return std::ranges::any_of(
-      stems, [&](std::string_view stem) { return stem.ends_with('.') ? key.starts_with(stem) : key == stem; });
+      stems, [&](std::string_view stem) { return stem.ends_with('.') || stem.ends_with('-') ? key.starts_with(stem) : key == stem; });
 }
 
 }  // namespace
@@ -144,7 +170,7 @@ StringMap FeatureLabels(const FeatureSources& sources) {
       {"gfd.timestamp", std::to_string(sources.timestamp)},
       {"gpu.machine", machine.empty() ? "unknown" : machine},
       {"mig.capable", std::ranges::any_of(devices, &Device::mig_capable) ? "true" : "false"},
-      {"mps.capable", "false"},
+      {"mps.capable", std::ranges::count(sources.units, "mps", &Unit::sharing) > 0 ? "true" : "false"},
   };
   if (sources.mig_strategy != "none") labels["mig.strategy"] = sources.mig_strategy;
   const std::string& clique = devices.front().clique;
@@ -152,7 +178,8 @@ StringMap FeatureLabels(const FeatureSources& sources) {
     labels["gpu.clique"] = clique;
   }
   AddVersions(labels, sources.inventory);
-  AddModel(labels, devices);
+  AddModel(labels, devices, sources.units);
+  AddMigDevices(labels, sources.units);
   AddPci(labels, sources.pci);
   return Prefixed(kFeaturePrefix, labels);
 }
@@ -160,7 +187,7 @@ StringMap FeatureLabels(const FeatureSources& sources) {
 bool IsFeatureLabel(std::string_view key) {
   return HasKeyBelow(
       key, kFeaturePrefix,
-      {"cuda.", "gfd.timestamp", "gpu.clique", "gpu.compute.", "gpu.count", "gpu.family", "gpu.machine", "gpu.memory",
+      {"cuda.", "gfd.timestamp", "gpu.clique", "gpu.compute.", "gpu.count", "gpu.engines.", "gpu.multiprocessors", "gpu.slices.", "mig-", "gpu.family", "gpu.machine", "gpu.memory",
        "gpu.mode", "gpu.product", "gpu.replicas", "gpu.sharing-strategy", "mig.capable", "mig.strategy", "mps.capable",
        "vgpu.present", "vgpu.host-driver-version", "vgpu.host-driver-branch"});
 }

@@ -2,6 +2,7 @@
 
 #include "gpu/inventory.h"
 #include "gpu/pci.h"
+#include "gpu/unit.h"
 #include "host/identity.h"
 
 namespace greenlight::gpu {
@@ -18,9 +19,10 @@ struct FeatureSources {
   std::string machine;
   std::string mig_strategy;
   std::int64_t timestamp = 0;
+  std::vector<Unit> units;
 };
 
-// The labels of NVIDIA's GPU Feature Discovery, for whole GPUs.
+// The labels of NVIDIA's GPU Feature Discovery.
 StringMap FeatureLabels(const FeatureSources& sources);
 // The keys that a node may report for itself. The switches that steer the operator are not among them.
 bool IsFeatureLabel(std::string_view key);

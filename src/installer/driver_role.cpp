@@ -63,7 +63,7 @@ void ShutDown(Job& job, Script& script) {
     LogInfo("greenlight: the driver stays loaded for {}", JoinSome(users, 5));
     return;
   }
-  UnloadStackedModules(job);
+  PrepareUnload(job);
   script.Terminate(kCleanUpTime);
   job.OwnModule(job.IsLoaded("nvidia"));
 }

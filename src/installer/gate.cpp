@@ -65,7 +65,7 @@ std::optional<Finding> Gate::FreeFromOldDriver() const {
   if (!job_.IsLoaded("nvidia") || ScriptKeepsModule(job_)) return std::nullopt;
   const Strings users = driver::FindUsers(job_.host);
   if (users.empty()) {
-    UnloadStackedModules(job_);
+    PrepareUnload(job_);
     return std::nullopt;
   }
   return Finding{.reason = reason::kDriverUpgradeStuck,
@@ -99,7 +99,9 @@ std::optional<Finding> Gate::AwaitNetworkDriver() {
                  .evidence = {missing}};
 }
 
-void UnloadStackedModules(const Job& job) {
+void PrepareUnload(const Job& job) {
+  // The agent sees in our report that the driver is going, and lets go of it.
+  for (int i = 0; i < 100 && driver::IsHeldByHelper(job.host); ++i) Sleep(100ms, {});
   for (const char* module : {"nvidia_fs", "gdrdrv", "nvidia_peermem"}) {
     if (const Result<> unloaded = job.Unload(module); !unloaded) LogWarning("{}", unloaded.error().message);
   }

@@ -30,7 +30,8 @@ class Gate {
   bool rdma_ = false;
 };
 
-// Modules that others have stacked on the driver's. NVIDIA's script does not know them, and takes them for users.
-void UnloadStackedModules(const Job& job);
+// Waits for our helper to let go, and unloads the modules that others have stacked on the driver's. NVIDIA's script
+// would take either for a user.
+void PrepareUnload(const Job& job);
 
 }  // namespace greenlight::installer

@@ -40,7 +40,10 @@ ErrorKind KindOf(int code) {
 }  // namespace
 
 Error StatusError(int code, const Json& status) {
-  const std::string message = Text(At(status, "message"), Format("the API server answered with status {}", code));
+  std::string message = Text(At(status, "message"), Format("the API server answered with status {}", code));
+  for (const Json& cause : Items(At(status, "details", "causes"))) {
+    if (At(cause, "reason") == "DisruptionBudget") message += " " + Text(At(cause, "message"));
+  }
   // A server restored from a backup is behind the version that we ask for. Only a new list helps.
   return {message.contains("Too large resource version") ? ErrorKind::kExpired : KindOf(code), message};
 }
@@ -79,7 +82,7 @@ Result<Json> Client::Send(Request request) {
     credentials_.Expire();
     response = SendOnce(request);
   }
-  for (int attempt = 1; attempt < kMostAttempts; ++attempt) {
+  for (int attempt = 1; attempt < kMostAttempts && request.patient; ++attempt) {
     const std::optional<Duration> delay = RetryDelay(request, response, backoff);
     if (!delay || *delay >= TimeLeft(deadline) || !Sleep(*delay, request.stop)) break;
     request.deadline = TimeLeft(deadline);

@@ -19,6 +19,7 @@ struct Request {
   // If set, gets a successful answer's body piece by piece, and ends the request by returning false.
   std::function<bool(std::string_view)> on_data;
   std::stop_token stop;
+  bool patient = true;  // If false, "later" is returned as it is, and not waited out.
 };
 
 struct Response {

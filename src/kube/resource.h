@@ -25,6 +25,7 @@ inline Resource Nodes() { return {"v1", "Node", "nodes"}; }
 inline Resource Namespaces() { return {"v1", "Namespace", "namespaces"}; }
 inline Resource Pods() { return {"v1", "Pod", "pods"}; }
 inline Resource ConfigMaps() { return {"v1", "ConfigMap", "configmaps"}; }
+inline Resource Services() { return {"v1", "Service", "services"}; }
 inline Resource Events() { return {"v1", "Event", "events"}; }
 inline Resource Leases() { return {"coordination.k8s.io/v1", "Lease", "leases"}; }
 inline Resource DaemonSets() { return {"apps/v1", "DaemonSet", "daemonsets"}; }

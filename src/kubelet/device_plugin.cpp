@@ -71,7 +71,7 @@ class DevicePlugin::Service final : public v1beta1::DevicePlugin::Service {
     introduction.set_protocol_version("v1beta1");
     introduction.set_socket_name(std::string(BaseName(socket_)));
     introduction.set_resource(resource_);
-    introduction.mutable_options();
+    introduction.mutable_options()->set_has_preferences(true);
     TRY(Call<v1beta1::Registration>(host_, JoinPath(kPluginFolder, "kubelet.sock"),
                                     &v1beta1::Registration::Stub::Register, introduction));
     if (WaitForStream(5s)) return {};
@@ -119,7 +119,8 @@ class DevicePlugin::Service final : public v1beta1::DevicePlugin::Service {
   }
 
   grpc::Status GetDevicePluginOptions(grpc::ServerContext* /*context*/, const v1beta1::Nothing* /*request*/,
-                                      v1beta1::Options* /*options*/) override {
+                                      v1beta1::Options* options) override {
+    options->set_has_preferences(true);
     return grpc::Status::OK;
   }
 
@@ -138,9 +139,12 @@ class DevicePlugin::Service final : public v1beta1::DevicePlugin::Service {
       lock.lock();
       if (!written) break;
       if (!sent) {
-        LogInfo("sent the kubelet a first list of {}", Count(devices.size(), "device"));
+        LogInfo("sent the kubelet a first list of {} for {}", Count(devices.size(), "device"), resource_);
         ++streams_;
         changed_.notify_all();
+      } else {
+        LogInfo("sent the kubelet {} healthy of {} for {}", std::ranges::count_if(devices, &PluginDevice::healthy),
+                devices.size(), resource_);
       }
       sent = std::move(devices);
     }
@@ -149,11 +153,29 @@ class DevicePlugin::Service final : public v1beta1::DevicePlugin::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status Allocate(grpc::ServerContext* /*context*/, const v1beta1::Requests* requests,
+  grpc::Status GetPreferredAllocation(grpc::ServerContext* /*context*/, const v1beta1::Questions* questions,
+                                      v1beta1::Requests* answers) override {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& each : questions->containers()) {
+      auto* answer = answers->add_containers();
+      const Question question{{each.available().begin(), each.available().end()},
+                              {each.required().begin(), each.required().end()},
+                              static_cast<size_t>(std::max(each.size(), 0))};
+      for (const std::string& id : allocator_.prefer(question)) answer->add_device_ids(id);
+    }
+    return grpc::Status::OK;
+  }
+
+grpc::Status Allocate(grpc::ServerContext* /*context*/, const v1beta1::Requests* requests,
                         v1beta1::Answers* answers) override {
     const std::scoped_lock lock(mutex_);
     for (const auto& container : requests->containers()) {
-      const Result<Allocation> allocation = allocator_({container.device_ids().begin(), container.device_ids().end()});
+      const Strings ids(container.device_ids().begin(), container.device_ids().end());
+      for (const std::string& id : ids) {  // The kubelet may not have read the last list yet.
+        if (const auto device = std::ranges::find(devices_, id, &PluginDevice::id); device == devices_.end() || !device->healthy)
+          return {grpc::FAILED_PRECONDITION, Format("{} has just been withdrawn", id)};
+      }
+      const Result<Allocation> allocation = allocator_.allocate(ids);
       if (!allocation) return {grpc::FAILED_PRECONDITION, allocation.error().message};
       Encode(*allocation, *answers->add_containers());
     }

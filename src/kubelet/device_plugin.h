@@ -32,10 +32,20 @@ struct Allocation {
   std::vector<Path> device_nodes;
 };
 
-// Called on gRPC's threads.
-using Allocator = std::function<Result<Allocation>(const Strings& ids)>;
+// Which devices a container should get: `size` of the available, the required among them.
+struct Question {
+  Strings available;
+  Strings required;
+  size_t size = 0;
+};
 
-// Serves one resource to the kubelet. Its methods are for one thread.
+// Called on gRPC's threads.
+struct Allocator {
+  std::function<Strings(const Question&)> prefer;
+  std::function<Result<Allocation>(const Strings& ids)> allocate;
+};
+
+// Serves one resource to the kubelet. Offer may come from any thread, and the rest is for one.
 class DevicePlugin {
  public:
   // `on_disconnect` is called on another thread when the kubelet's stream ends.

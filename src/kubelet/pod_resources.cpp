@@ -2,37 +2,55 @@
 
 #include <pod_resources.grpc.pb.h>
 
+#include <set>
+
 #include "kubelet/channel.h"
 #include "kubelet/device_plugin.h"
 
 namespace greenlight::kubelet {
 namespace {
 
-Strings FromCheckpoint(const host::Host& host) {
+Holdings FromCheckpoint(const host::Host& host) {
   const std::string text = host.ReadAttribute(JoinPath(kPluginFolder, "kubelet_internal_checkpoint"));
   const Json checkpoint = ParseJson(text).value_or(Json());
-  Strings ids;
+  Holdings holdings;
   for (const Json& entry : Items(At(checkpoint, "Data", "PodDeviceEntries"))) {
     for (const auto& by_numa_node : Members(At(entry, "DeviceIDs"))) {
-      for (const Json& id : Items(by_numa_node.value())) ids.push_back(Text(id));
+      for (const Json& id : Items(by_numa_node.value())) {
+        holdings.push_back(
+            {"", Text(At(entry, "PodUID")), Text(At(entry, "ContainerName")), Text(At(entry, "ResourceName")), Text(id)});
+      }
     }
   }
-  return ids;
+  return holdings;
 }
 
 }  // namespace
 
-Strings AllocatedDevices(const host::Host& host, std::string_view kubelet_root) {
+Holdings ReadHoldings(const host::Host& host, std::string_view kubelet_root) {
   using Service = ::v1::PodResourcesLister;
   const auto list = Call<Service>(host, JoinPath(kubelet_root, "pod-resources/kubelet.sock"), &Service::Stub::List, {});
   if (!list) return FromCheckpoint(host);
-  Strings ids;
+  Holdings holdings;
   for (const auto& pod : list->pods()) {
     for (const auto& container : pod.containers()) {
-      for (const auto& devices : container.devices()) ids.insert(ids.end(), devices.ids().begin(), devices.ids().end());
+      for (const auto& devices : container.devices()) {
+        for (const std::string& id : devices.ids())
+          holdings.push_back({pod.name_space(), pod.name(), container.name(), devices.resource(), id});
+      }
     }
   }
-  return ids;
+  // The kubelet's order is that of a hash table.
+  std::ranges::sort(holdings, {}, [](const Holding& each) { return std::tie(each.id, each.name_space, each.pod, each.container); });
+  return holdings;
+}
+
+Strings PodsOn(const Holdings& holdings, const Strings& uuids) {
+  std::set<std::string> pods;
+  for (const Holding& holding : holdings) {
+    if (Contains(uuids, holding.Uuid())) pods.insert(holding.Pod());
+  }
+  return {pods.begin(), pods.end()};
 }
 
 }  // namespace greenlight::kubelet

@@ -4,8 +4,26 @@
 
 namespace greenlight::kubelet {
 
-// The IDs of the devices that pods hold. If the kubelet does not answer, its checkpoint does, which may still list pods
-// that have ended. Empty on a machine without a kubelet.
-Strings AllocatedDevices(const host::Host& host, std::string_view kubelet_root);
+// One device that one container has been given.
+struct Holding {
+  std::string name_space;  // Empty where only the checkpoint has told. `pod` is then its UID.
+  std::string pod;
+  std::string container;
+  std::string resource;
+  std::string id;
+
+  // A shared device's replicas are <UUID>::<number>.
+  [[nodiscard]] std::string_view Uuid() const { return std::string_view(id).substr(0, id.find("::")); }
+  [[nodiscard]] std::string Pod() const { return name_space.empty() ? pod : Format("{}/{}", name_space, pod); }
+  bool operator==(const Holding&) const = default;
+};
+using Holdings = std::vector<Holding>;
+
+// If the kubelet does not answer, its checkpoint does, which may still list pods that have ended. Empty on a machine
+// without a kubelet.
+Holdings ReadHoldings(const host::Host& host, std::string_view kubelet_root);
+
+// The pods that hold any of those devices, sorted and each once.
+Strings PodsOn(const Holdings& holdings, const Strings& uuids);
 
 }  // namespace greenlight::kubelet

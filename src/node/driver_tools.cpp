@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "driver/tools.h"
 #include "driver/users.h"
 #include "host/records.h"
 #include "node/driver_source.h"
@@ -13,28 +14,11 @@ namespace {
 constexpr char kBugReport[] = R"(folder=$(mktemp -d) && cd "$folder" && trap 'rm -r "$folder"' EXIT &&
 nvidia-bug-report.sh >/dev/null && gzip -dc nvidia-bug-report.log.gz)";
 
-// nvidia-smi, in the root that has the device nodes, which is the one with a libc.
 Result<Command> SmiCommand(const host::Host& host) {
   Facts facts{.identity = host::ReadIdentity(host)};
   ObserveDriver(host, api::ReadSpec(host::ReadRecord(host, host::kSpecRecord).value_or(Json())), facts);
   if (!facts.install) return Fail(ErrorKind::kNotFound, "this node has no driver yet; `greenlight status` says why");
-  const driver::Install& install = *facts.install;
-  const auto smi = std::ranges::find(install.programs, "/usr/bin/nvidia-smi", &driver::File::in_container);
-  if (smi == install.programs.end())
-    return Fail(ErrorKind::kNotFound, "the driver under {} has no nvidia-smi", install.root);
-
-  const size_t prefix = install.dev_root == "/" ? 0 : host.Canonical(install.dev_root).size();
-  Strings folders;
-  for (const driver::Library& library : install.libraries) {
-    if (std::string folder(DirName(library.on_host).substr(prefix)); !Contains(folders, folder))
-      folders.push_back(folder);
-  }
-  const std::string program = smi->on_host.substr(prefix);
-  return Command{.arguments = {program},
-                 .environment = {"LD_LIBRARY_PATH=" + Join(folders, ":"),
-                                 Format("PATH={}:/usr/sbin:/usr/bin:/sbin:/bin", DirName(program))},
-                 .root = host.Locate(install.dev_root),
-                 .deadline = 2min};
+  return driver::ToolCommand(host, *facts.install, "nvidia-smi");
 }
 
 // Without the new content of the runtime's files, which may hold registry passwords.

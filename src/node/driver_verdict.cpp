@@ -1,6 +1,7 @@
 #include "base/json_fields.h"
 #include "compat/systems.h"
 #include "finding/catalogue.h"
+#include "node/serving.h"
 #include "node/verdicts.h"
 #include "signature/advice.h"
 
@@ -137,10 +138,11 @@ std::optional<Finding> Blocker(const Facts& facts, const api::GpuNodeSpec& spec)
 
 // GPUs that are on the bus, but that NVML cannot open.
 std::optional<Finding> NotInitialized(const Facts& facts) {
+  const std::vector<gpu::Device> answering = AnsweringGpus(facts);
   Strings evidence;
   for (const gpu::PciFunction& function : facts.Functions()) {
     if (!function.IsGpu() || function.IsPassedThrough() || !function.answers) continue;
-    if (std::ranges::count(facts.inventory.devices, function.address, &gpu::Device::pci_address) > 0) continue;
+    if (FaultOf(facts, function.address) != nullptr || std::ranges::count(answering, function.address, &gpu::Device::pci_address) > 0) continue;
     evidence.push_back(Format("NVML does not show {} (10de:{}, kernel driver: {})", function.address,
                               function.device_id, function.driver.empty() ? "none" : function.driver));
   }

@@ -1,4 +1,5 @@
 #include "compat/systems.h"
+#include "node/serving.h"
 #include "node/verdicts.h"
 
 namespace greenlight::node {
@@ -9,8 +10,8 @@ std::string FabricDown(const Facts& facts) {
   const bool has_switches = gpu::CountSwitches(facts.Functions()) > 0;
   std::string evidence;
   bool proved = false;
-  for (const gpu::Device& device : WholeGpus(facts)) {
-    const auto checked = facts.cuda.find(device.uuid);
+  for (const gpu::Device& device : AnsweringGpus(facts)) {
+    const auto checked = facts.cuda.find(gpu::AllUuids(device).back());
     if (checked != facts.cuda.end() && checked->second.error.contains("CUDA_ERROR_SYSTEM_NOT_READY")) {
       return checked->second.error;
     }

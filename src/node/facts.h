@@ -6,7 +6,9 @@
 #include "driver/module.h"
 #include "driver/pod_report.h"
 #include "gpu/pci.h"
+#include "health/ledger.h"
 #include "host/identity.h"
+#include "plugin/offer.h"
 #include "runtime/plan.h"
 
 namespace greenlight::node {
@@ -17,6 +19,19 @@ struct CudaVerdict {
   std::string error;
 };
 using CudaVerdicts = std::map<std::string, CudaVerdict>;  // By UUID.
+
+struct MigProgress {
+  api::MigStatus status;
+  Strings changing;  // The addresses of the GPUs that wait for another layout.
+  Findings findings;
+  std::string request;
+  std::string reboot_request;
+};
+
+struct MpsProgress {
+  Strings withheld;  // By UUID.
+  Findings findings;
+};
 
 // All that is known of a node, and what came of the changes that were made to it.
 struct Facts {
@@ -30,7 +45,14 @@ struct Facts {
   std::optional<Strings> users;  // Read only while the driver pod is to be replaced.
   driver::FabricManager fabric_manager;
   std::string dra_socket;  // Of a DRA driver that hands out this node's GPUs.
-  gpu::Inventory inventory;
+  std::string epoch;
+  Strings hung;  // Sorted addresses.
+gpu::Inventory inventory;
+  health::Ledger health;
+  kubelet::Holdings holdings;
+  MigProgress mig;
+  plugin::Offer offer;
+  MpsProgress mps;
   runtime::Observation runtime;
   runtime::Plan plan;
   bool survived_restart = false;
@@ -44,6 +66,7 @@ struct Facts {
   Result<> fabric_start;
 
   Result<> plugin;
+  Result<> metrics;
   std::vector<Error> failed_extras;  // Worth a warning, but GPUs work without.
 
   [[nodiscard]] std::vector<gpu::PciFunction> Functions() const {
@@ -60,8 +83,18 @@ api::GpuNodeSpec Localize(api::GpuNodeSpec spec, const Facts& facts);
 // Sets `plan` and `survived_restart`. One who will act on the plan passes `live`.
 void PlanRuntime(const host::Host& host, const api::GpuNodeSpec& spec, bool live, Facts& facts);
 
-// Runs the CUDA check, in parallel, on the GPUs named. One that a pod holds is left alone.
-CudaVerdicts CheckGpus(const host::Host& host, const api::GpuNodeSpec& spec, const gpu::Helper& helper,
-                       const Strings& uuids);
+// It differs for each load of the driver, which outlasts neither MIG instances nor most faults.
+std::string ReadEpoch(const host::Host& host, const host::Identity& identity);
+
+inline constexpr char kHealthRecord[] = "health.json";
+health::Ledger ReadLedger(const host::Host& host);
+health::Observed ObserveHealth(const Facts& facts);
+
+// The inventory without the GPUs in `hung`. Any other that turns out to hang is added to them.
+gpu::Inventory ReadAroundHung(const gpu::Helper& helper, Facts& facts);
+
+std::vector<gpu::Unit> UnitsToCheck(const Facts& facts, const api::GpuNodeSpec& spec);
+// Runs the CUDA check, on the GPUs in parallel. A unit that a pod holds is left alone.
+CudaVerdicts CheckUnits(const gpu::Helper& helper, const std::vector<gpu::Unit>& units, const kubelet::Holdings& holdings);
 
 }  // namespace greenlight::node

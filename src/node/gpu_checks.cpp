@@ -16,7 +16,7 @@ constexpr Duration kReloadDelay = 2min;
 using Outcome = CudaVerdict::Outcome;
 
 std::string SetupOf(const Facts& facts, const driver::Install& install) {
-  Strings parts = {facts.identity.boot_id, facts.module.version, install.root, install.version};
+  Strings parts = {facts.epoch, facts.module.version, install.root, install.version};
   if (facts.fabric_manager.running) parts.emplace_back("fabric manager");
   for (const driver::Library& library : install.libraries) parts.push_back(library.on_host);
   for (const gpu::PciFunction& function : facts.Functions()) {
@@ -27,7 +27,7 @@ std::string SetupOf(const Facts& facts, const driver::Install& install) {
 
 bool MayChange(const gpu::Inventory& inventory) {
   return inventory.devices.empty() || std::ranges::any_of(inventory.devices, [](const gpu::Device& device) {
-           return !device.error.empty() || device.fabric_pending || device.mig_enabled;
+           return !device.error.empty() || device.fabric_pending;
          });
 }
 
@@ -62,6 +62,7 @@ void GpuChecks::LoadModules(Facts& facts) {
     if (load_result_) load_result_ = driver::LoadModule(host_, "nvidia-uvm");
     load_retry_.Postpone();
     facts.module = driver::ReadModule(host_);
+    facts.epoch = ReadEpoch(host_, facts.identity);
   }
   if (facts.module.uvm_major) {
     load_retry_ = {.due = Steady::now() + kReloadDelay};
@@ -98,33 +99,53 @@ void GpuChecks::ReadInventory(Facts& facts) {
     inventory_retry_ = cuda_retry_ = {};
     verdicts_ = ReadPasses(host_, setup);
   }
-  if (facts.install && facts.module_load && facts.device_nodes && MayChange(inventory_) && inventory_retry_.IsDue()) {
-    Result<gpu::Helper> helper = gpu::Helper::Create(helper_program_, driver::ViewOf(host_, *facts.install), stop_);
-    inventory_ = helper ? helper->ReadInventory() : gpu::Inventory{.error = helper.error().message};
-    if (helper) helper_.emplace(std::move(*helper));
+  const bool due = stale_ || facts.hung != hung_ || (MayChange(inventory_) && inventory_retry_.IsDue());
+  if (facts.install && facts.module_load && facts.device_nodes && due) {
+    inventory_ = AskDriver(facts);
     inventory_retry_.Postpone();
+    hung_ = facts.hung;
+    stale_ = false;
   }
   facts.inventory = inventory_;
 }
 
+gpu::Inventory GpuChecks::AskDriver(Facts& facts) {
+  if (!helper_) {
+    Result<gpu::Helper> helper = gpu::Helper::Create(helper_program_, driver::ViewOf(host_, *facts.install), stop_);
+    if (!helper) return {.error = helper.error().message};
+    helper_ = std::make_shared<const gpu::Helper>(std::move(*helper));
+  }
+  return ReadAroundHung(*helper_, facts);
+}
+
+void GpuChecks::NoteVitals(const std::string& address, const gpu::Vitals& vitals) {
+  const auto device = std::ranges::find(inventory_.devices, address, &gpu::Device::pci_address);
+  if (device == inventory_.devices.end()) return;
+  stale_ |= !vitals.lost && (vitals.layout != device->vitals.layout || vitals.links != device->vitals.links);
+  device->vitals = vitals;
+}
+
 void GpuChecks::CheckCuda(Facts& facts, const api::GpuNodeSpec& spec) {
   if (!spec.validate || !helper_) return;
-  Strings due;
-  for (const gpu::Device& device : WholeGpus(facts)) {
-    const auto known = verdicts_.find(device.uuid);
-    if (known == verdicts_.end() || (known->second.outcome == Outcome::kFailed && cuda_retry_.IsDue())) {
-      due.push_back(device.uuid);
-    }
-  }
+  const std::vector<gpu::Unit> units = UnitsToCheck(facts, spec);
+  std::vector<gpu::Unit> due = units;
+  std::erase_if(due, [&](const gpu::Unit& unit) {
+    const auto known = verdicts_.find(unit.uuid);
+    return known != verdicts_.end() && (known->second.outcome != Outcome::kFailed || !cuda_retry_.IsDue());
+  });
   if (!due.empty()) {
-    for (const auto& [uuid, verdict] : CheckGpus(host_, spec, *helper_, due)) {
+    for (const auto& [uuid, verdict] : CheckUnits(*helper_, due, facts.holdings)) {
       // That a pod still holds a GPU does not undo its failure.
       if (verdict.outcome != Outcome::kInUse || !verdicts_.contains(uuid)) verdicts_[uuid] = verdict;
     }
     cuda_retry_.Postpone();
     if (const Result<> kept = WritePasses(host_, setup_, verdicts_); !kept) LogWarning("{}", kept.error().message);
   }
-  for (const gpu::Device& device : WholeGpus(facts)) facts.cuda[device.uuid] = verdicts_[device.uuid];
+  for (const gpu::Unit& unit : units) facts.cuda[unit.uuid] = verdicts_[unit.uuid];
+}
+
+void GpuChecks::ForgetCuda(const Strings& uuids) {
+  for (const std::string& uuid : uuids) verdicts_.erase(uuid);
 }
 
 }  // namespace greenlight::node

@@ -3,6 +3,7 @@
 #include "base/json_fields.h"
 #include "gpu/labels.h"
 #include "host/records.h"
+#include "node/serving.h"
 #include "node/status.h"
 #include "node/verdicts.h"
 
@@ -10,14 +11,15 @@ namespace greenlight::node {
 namespace {
 
 Result<> AskDriver(const host::Host& host, const api::GpuNodeSpec& spec, bool validate, Facts& facts) {
-  if (!facts.install) return {};
-  const std::string program = TRY(gpu::FindSiblingProgram("greenlight-gpu"));
-  const gpu::Helper helper = TRY(gpu::Helper::Create(program, driver::ViewOf(host, *facts.install)));
-  facts.inventory = helper.ReadInventory();
-  if (!validate || !JudgeDriver(facts, spec).ready) return {};
-  Strings uuids;
-  for (const gpu::Device& device : WholeGpus(facts)) uuids.push_back(device.uuid);
-  facts.cuda = CheckGpus(host, spec, helper, uuids);
+  std::optional<gpu::Helper> helper;
+  if (facts.install) {
+    const std::string program = TRY(gpu::FindSiblingProgram("greenlight-gpu"));
+    helper.emplace(TRY(gpu::Helper::Create(program, driver::ViewOf(host, *facts.install))));
+    facts.inventory = ReadAroundHung(*helper, facts);
+  }
+  facts.health = health::Advance(ReadLedger(host), ObserveHealth(facts), spec.health);
+  facts.offer = plugin::PlanOffer(KnownGpus(facts), spec.mig_strategy, spec.plugin);
+  if (helper && validate && JudgeDriver(facts, spec).ready) facts.cuda = CheckUnits(*helper, UnitsToCheck(facts, spec), facts.holdings);
   return {};
 }
 
@@ -25,12 +27,12 @@ Result<> AskDriver(const host::Host& host, const api::GpuNodeSpec& spec, bool va
 Findings Diagnose(const Facts& facts, const api::GpuNodeSpec& spec, bool validate) {
   Findings findings;
   for (const Verdict& verdict :
-       {JudgeHardware(facts), JudgeDriver(facts, spec), JudgeFabric(facts), JudgeMig(facts), JudgeCuda(facts)}) {
+       {JudgeHardware(facts, spec), JudgeDriver(facts, spec), JudgeFabric(facts), JudgeMig(facts), JudgeCuda(facts)}) {
     findings.insert(verdict.ready ? findings.end() : findings.begin(), verdict.findings.begin(),
                     verdict.findings.end());
     if (!verdict.ready) break;
   }
-  if (!JudgeHardware(facts).ready) {
+  if (!JudgeBus(facts).ready) {
     // Having no GPU to serve is a fault only for one who asked to test a GPU.
     Finding& first = findings.front();
     if (first.reason != reason::kGpuFallenOffBus) first.severity = validate ? Severity::kError : Severity::kInfo;
@@ -50,6 +52,9 @@ Result<Inspection> Inspect(const host::Host& host, bool validate) {
   const api::GpuNodeSpec saved = api::ReadSpec(host::ReadRecord(host, host::kSpecRecord).value_or(Json()));
   spec.runtime = saved.runtime;
   spec.driver = saved.driver;
+  spec.mig_strategy = saved.mig_strategy;
+  spec.plugin = saved.plugin;
+  spec.health = saved.health;
   Facts facts = ObserveHost(host, spec);
   spec = Localize(spec, facts);
   if (!facts.pci) return Fail(facts.pci.error());

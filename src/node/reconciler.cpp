@@ -1,14 +1,14 @@
 #include "node/reconciler.h"
 
-#include "api/names.h"
 #include "base/json_fields.h"
 #include "base/log.h"
 #include "driver/container_files.h"
 #include "driver/device_nodes.h"
+#include "health/xid.h"
+#include "metrics/fields.h"
 #include "node/host_files.h"
 #include "node/status.h"
 #include "node/verdicts.h"
-#include "plugin/allocate.h"
 #include "transaction/worker.h"
 
 namespace greenlight::node {
@@ -27,63 +27,75 @@ cdi::Spec SpecFor(Injection injection, const host::Host& host, const Facts& fact
   return devices;
 }
 
-auto AllocatorFor(Injection injection) {
-  if (injection == Injection::kHostRuntime) return plugin::AllocateByEnvironment;
-  return injection == Injection::kMounts ? plugin::AllocateByMounts : plugin::AllocateByCdi;
-}
-
-// A GPU that was offered and has gone stays listed as unhealthy, so that capacity shows what the node should have.
-std::vector<kubelet::PluginDevice> NextOffer(std::vector<kubelet::PluginDevice> offer, const Facts& facts,
-                                             bool usable) {
-  for (kubelet::PluginDevice& device : offer) device.healthy = false;
-  if (!usable) return offer;
-  for (const gpu::Device& device : WholeGpus(facts)) {
-    auto entry = std::ranges::find(offer, device.uuid, &kubelet::PluginDevice::id);
-    if (entry == offer.end()) entry = offer.insert(entry, {.id = device.uuid});
-    entry->healthy = IsHealthy(facts, device);
-    for (const gpu::PciFunction& function : facts.Functions()) {
-      if (function.address == device.pci_address) entry->numa_node = function.numa_node;
-    }
-  }
-  return offer;
-}
-
 void NoteExtra(const Result<>& result, Facts& facts) {
   if (!result) facts.failed_extras.push_back(result.error());
 }
 
 }  // namespace
 
-Reconciler::Reconciler(const host::Host& host, Programs programs, host::ChangeWatcher& watcher, std::stop_token stop)
+Reconciler::Reconciler(const host::Host& host, const std::string& node, Programs programs, host::ChangeWatcher& watcher,
+                       std::stop_token stop)
     : host_(host),
       programs_(std::move(programs)),
       watcher_(watcher),
       started_(WallClock::to_time_t(WallClock::now())),
-      checks_(host, programs_.gpu_helper, std::move(stop)) {}
+      checks_(host, programs_.gpu_helper, std::move(stop)),
+      health_(host, checks_),
+      mig_(host, checks_, [this] { monitor_.Stop(); }),
+      mps_(host, checks_, programs_.gpu_helper),
+      advertiser_(host, [this] { watcher_.Wake(); }),
+      exporter_(host, node),
+      monitor_({std::bind_front(&Reconciler::Hear, this), [this] { watcher_.Wake(); }}) {}
 
 api::GpuNodeStatus Reconciler::Pass(const api::GpuNodeSpec& given) {
+  clock_.BeginPass();
   Facts facts = ObserveHost(host_, given);
   const api::GpuNodeSpec spec = Localize(given, facts);
   WatchFolders(facts, spec);
+  clock_.Book("HardwareReady");
   PrepareDriver(facts, spec);
-  const bool driver_ready = JudgeHardware(facts).ready && JudgeDriver(facts, spec).ready;
-  if (driver_ready) {
-    checks_.CheckCuda(facts, spec);
-    checks_.StartFabricManager(facts);
-  }
+  const bool driver_ready = JudgeBus(facts).ready && JudgeDriver(facts, spec).ready;
+  clock_.Book("DriverReady");
+  mig_.Step(facts, spec, driver_ready);
+  PrepareDevices(facts, spec);
+  clock_.Book("MigReady");
+  if (driver_ready) checks_.CheckCuda(facts, spec);
+  clock_.Book("CudaValidated");
+  if (driver_ready) checks_.StartFabricManager(facts);
+  const bool usable = driver_ready && JudgeFabric(facts).ready;
+  clock_.Book("FabricReady");
   PrepareRuntime(facts, spec, driver_ready);
-  Advertise(facts, spec, driver_ready);
-  NoteExtra(WriteValidations(host_, facts, Assess(facts, spec, started_).conditions), facts);
+  clock_.Book("RuntimeReady");
+  mps_.Tend(facts, spec, usable && !spec.driver.replacing);
+  Advertise(facts, spec, usable);
+  clock_.Book("Advertised");
 
+  facts.metrics = exporter_.Listen(spec.metrics);
+  NoteExtra(WriteValidations(host_, facts, Assess(facts, spec, started_).conditions), facts);
   api::GpuNodeStatus status = Assess(facts, spec, started_);
   const Injection injection = facts.plan.injection;
   if (injection == Injection::kHostCdi || injection == Injection::kHostRuntime) host_toolkit_key_ = status.proof_key;
+  clock_.EndPass(status.conditions);
+  WatchGpus(facts, spec, driver_ready);
+  exporter_.Show(facts, spec, status, clock_.times(), monitor_.Watched());
+  patience_ = PatienceAfter(facts, spec, status);
   return status;
+}
+
+Duration Reconciler::PatienceAfter(const Facts& facts, const api::GpuNodeSpec& spec, const api::GpuNodeStatus& status) const {
+  const auto is_awaited = [](const Finding& finding) {
+    return finding.severity != Severity::kWarning && finding.reason != reason::kGpuUsedElsewhere;
+  };
+  if (std::ranges::any_of(status.findings, is_awaited) || !facts.mig.changing.empty() || monitor_.IsResting()) return 2s;
+  // The kubelet does not tell when a pod has ended, and its labels should not outlast it on the metrics.
+  const Duration interval(facts.holdings.empty() ? 30'000 : spec.metrics.interval_ms);
+  return std::clamp<Duration>(interval, 2s, mps_.IsInUse() ? 5s : 30s);
 }
 
 void Reconciler::WatchFolders(const Facts& facts, const api::GpuNodeSpec& spec) {
   watcher_.Watch(kubelet::kPluginFolder, "kubelet.sock");
-  watcher_.Watch("/dev", "nvidia");
+  watcher_.Watch(kubelet::kPluginFolder, "kubelet_internal_checkpoint");  // A pod has been given a device.
+watcher_.Watch("/dev", "nvidia");
   watcher_.Watch("/etc", "ld.so.cache");  // Every driver package ends by rewriting it.
   const runtime::Observation& seen = facts.runtime;
   if (!seen.location.socket.empty()) {
@@ -102,12 +114,20 @@ void Reconciler::WatchFolders(const Facts& facts, const api::GpuNodeSpec& spec) 
 }
 
 void Reconciler::PrepareDriver(Facts& facts, const api::GpuNodeSpec& spec) {
+  advertiser_.ForgetAlarms();  // Before the news is taken, which then has all that they were raised for.
+  const Monitor::News news = monitor_.TakeNews();
   checks_.LoadModules(facts);
   checks_.ReadFabricManager(facts);
-  if (!facts.install) return checks_.ReadInventory(facts);
-  const std::string dev_root = facts.install->dev_root;
-  facts.device_nodes = driver::CreateNodes(host_, dev_root, facts.module);
+  if (facts.install) facts.device_nodes = driver::CreateNodes(host_, facts.install->dev_root, facts.module);
+  health_.Prepare(facts, spec.health, news);
   checks_.ReadInventory(facts);
+  health_.Judge(facts, spec.health, news);
+}
+
+void Reconciler::PrepareDevices(Facts& facts, const api::GpuNodeSpec& spec) {
+  facts.offer = plugin::PlanOffer(KnownGpus(facts), spec.mig_strategy, spec.plugin, facts.mig.changing);
+  if (!facts.install) return;
+  const std::string& dev_root = facts.install->dev_root;
   if (std::ranges::any_of(facts.inventory.devices, &gpu::Device::mig_enabled)) {
     facts.capabilities = driver::ReadCapabilities(host_);
     NoteExtra(driver::CreateCapabilityNodes(host_, dev_root, facts.capabilities, facts.inventory.devices), facts);
@@ -162,22 +182,38 @@ Result<> Reconciler::WriteInjectionFiles(const Facts& facts, const api::GpuNodeS
                        driver_ready ? SpecFor(Injection::kCdi, host_, facts, spec) : cdi::Spec());
 }
 
-void Reconciler::Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
-  if (!spec.device_plugin) {
-    plugin_.reset();
-    offered_.clear();
-    return;
+void Reconciler::Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool usable) {
+  if (!spec.device_plugin) return advertiser_.Stop();
+  // While the runtime restarts, the last way of injection stands: withdrawing would fail pods that are on their way here.
+  Injection injection = facts.plan.injection;
+  if (injection == Injection::kNone && advertiser_.stock() != nullptr) injection = advertiser_.stock()->injection;
+  if (!usable) {
+    advertiser_.WithdrawAll();
+  } else if (injection != Injection::kNone) {
+    advertiser_.Offer(ListDevices(facts, spec), {spec.plugin, injection, SpecFor(injection, host_, facts, spec), facts.offer.units,
+                                                 KnownGpus(facts), facts.Functions(), facts.holdings});
   }
-  const bool usable = driver_ready && JudgeFabric(facts).ready;
-  const Injection injection = facts.plan.injection;
-  // While the runtime restarts, the last offer stands: withdrawing it would fail pods that are on their way here.
-  if (!usable || injection != Injection::kNone) {
-    offered_ = NextOffer(std::move(offered_), facts, usable);
-    if (offered_.empty()) return;
-    if (!plugin_) plugin_.emplace(host_, api::kGpuResource, [this] { watcher_.Wake(); });
-    plugin_->Offer(offered_, std::bind_front(AllocatorFor(injection), SpecFor(injection, host_, facts, spec)));
+  facts.plugin = advertiser_.Connect();
+}
+
+void Reconciler::WatchGpus(const Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
+  gpu::WatchRequest request{.fields = {"DEV_GPU_UTIL"}, .interval = Duration(spec.metrics.interval_ms)};
+  if (driver_ready && (spec.device_plugin || spec.metrics.gpus)) request.addresses = GpusToWatch(facts, spec);
+  if (spec.metrics.gpus) request.fields = metrics::ReadingsFor(metrics::CountersOf(spec.metrics));
+  for (const gpu::Device& device : facts.inventory.devices) request.layouts += device.vitals.layout;
+  {
+    const std::scoped_lock lock(mutex_);
+    health_spec_ = spec.health;
   }
-  if (plugin_) facts.plugin = plugin_->Connect();
+  monitor_.Follow(checks_.helper(), request);
+}
+
+void Reconciler::Hear(const gpu::Samples& samples) {
+  for (const gpu::Sample& sample : samples) {
+    const std::scoped_lock lock(mutex_);
+    if (sample.xid && health::Condemns(*sample.xid, health_spec_)) advertiser_.Alarm(sample.address);
+  }
+  exporter_.Take(samples);
 }
 
 }  // namespace greenlight::node

@@ -1,18 +1,30 @@
 #include "node/status.h"
 
-#include "api/names.h"
 #include "base/json_fields.h"
+#include "finding/catalogue.h"
 #include "gpu/labels.h"
+#include "mig/solver.h"
+#include "node/serving.h"
 #include "node/verdicts.h"
 
 namespace greenlight::node {
 namespace {
 
-std::vector<api::Gpu> ListGpus(const Facts& facts) {
-  std::vector<api::Gpu> gpus;
-  for (const gpu::Device& device : facts.inventory.devices) {
-    if (device.error.empty()) gpus.push_back({device.pci_address, device.uuid, device.name, device.memory_mib});
+api::Gpu DescribeGpu(const Facts& facts, const api::GpuNodeSpec& spec, const gpu::Device& device) {
+  api::Gpu gpu{device.pci_address, device.uuid, device.name, device.memory_mib, device.index};
+  if (!device.serial.empty()) gpu.serial = device.serial;
+  std::string why = WhyOut(facts, spec, device.pci_address);
+  for (const gpu::Unit& unit : facts.offer.units) {
+    if (unit.address == device.pci_address && WhyWithheld(facts, spec, unit) == reason::kCudaCheckFailed) why = reason::kCudaCheckFailed;
   }
+  gpu.health = why.empty() ? api::kHealthy : why;
+  if (device.mig_enabled) gpu.mig_devices = mig::DevicesOf(device.Layout());
+  return gpu;
+}
+
+std::vector<api::Gpu> ListGpus(const Facts& facts, const api::GpuNodeSpec& spec) {
+  std::vector<api::Gpu> gpus;
+  for (const gpu::Device& device : KnownGpus(facts)) gpus.push_back(DescribeGpu(facts, spec, device));
   for (const gpu::PciFunction& function : facts.Functions()) {
     if (function.IsGpu() && std::ranges::count(gpus, function.address, &api::Gpu::pci_address) == 0) {
       gpus.push_back({.pci_address = function.address});
@@ -60,8 +72,9 @@ api::RuntimeStatus DescribeRuntime(const Facts& facts, const api::GpuNodeSpec& s
 }
 
 // A pod proves the set-up once for each boot, driver and way of injection.
-std::string ProofKey(const api::GpuNodeStatus& status, const api::GpuNodeSpec& spec) {
-  if (!spec.validate || !spec.device_plugin) return "";
+std::string ProofKey(const Facts& facts, const api::GpuNodeStatus& status, const api::GpuNodeSpec& spec) {
+  // The pod cannot choose its GPU.
+  if (!spec.validate || !spec.device_plugin || !std::ranges::all_of(facts.offer.units, &gpu::Unit::runs_cuda)) return "";
   return Fingerprint(Format("{} {} {} {} {} {}", status.boot_id, status.driver.version, status.driver.root,
                             static_cast<int>(status.runtime.injection), status.runtime.version,
                             spec.runtime.install_dir));
@@ -93,10 +106,11 @@ void Chain(const std::vector<std::pair<std::string, Verdict>>& stages, api::GpuN
 api::GpuNodeStatus Describe(const Facts& facts, const api::GpuNodeSpec& spec, std::int64_t timestamp) {
   api::GpuNodeStatus status{
       .boot_id = facts.identity.boot_id,
-      .gpus = ListGpus(facts),
+      .gpus = ListGpus(facts, spec),
       .host = DescribeHost(facts),
       .driver = DescribeDriver(facts),
       .runtime = DescribeRuntime(facts, spec),
+      .mig = facts.mig.status,
   };
   status.gpu_count = static_cast<int>(status.gpus.size());
   Strings models;
@@ -106,19 +120,17 @@ api::GpuNodeStatus Describe(const Facts& facts, const api::GpuNodeSpec& spec, st
   status.model = Join(models, ", ");
   if (spec.feature_labels) {
     status.labels =
-        gpu::FeatureLabels({facts.inventory, facts.Functions(), facts.identity.machine, spec.mig_strategy, timestamp});
+        gpu::FeatureLabels({facts.inventory, facts.Functions(), facts.identity.machine, facts.offer.strategy, timestamp, facts.offer.units});
   }
-  if (const size_t healthy = CountHealthy(facts); healthy > 0 && spec.device_plugin && JudgeDriver(facts, spec).ready) {
-    status.resources[api::kGpuResource] = static_cast<int>(healthy);
-  }
+  if (spec.device_plugin && JudgeDriver(facts, spec).ready) status.resources = CountHealthy(ListDevices(facts, spec));
   return status;
 }
 
 api::GpuNodeStatus Assess(const Facts& facts, const api::GpuNodeSpec& spec, std::int64_t timestamp) {
   api::GpuNodeStatus status = Describe(facts, spec, timestamp);
-  status.requests.runtime_restart = facts.plan.request;
-  status.proof_key = ProofKey(status, spec);
-  Chain({{"HardwareReady", JudgeHardware(facts)},
+  status.requests = {facts.plan.request, facts.mig.request, facts.mig.reboot_request};
+  status.proof_key = ProofKey(facts, status, spec);
+  Chain({{"HardwareReady", JudgeHardware(facts, spec)},
          {"DriverReady", JudgeDriver(facts, spec)},
          {"FabricReady", JudgeFabric(facts)},
          {"RuntimeReady", JudgeRuntime(facts)},
@@ -127,7 +139,14 @@ api::GpuNodeStatus Assess(const Facts& facts, const api::GpuNodeSpec& spec, std:
          {"Advertised", JudgeAdvertised(facts, spec)},
          {"WorkloadValidated", JudgeWorkload(spec.proof, status.proof_key)}},
         status);
-  for (const Error& error : facts.failed_extras) status.findings.push_back(HostChangeFailed(error, Severity::kWarning));
+  std::ranges::copy_if(spec.findings, std::back_inserter(status.findings),
+                       [](const Finding& each) { return each.reason != reason::kMigConfigInvalid; });
+  if (!facts.metrics) {
+    status.findings.push_back(Catalogued(reason::kMetricsUnavailable));
+    status.findings.back().severity = Severity::kWarning;
+    status.findings.back().evidence = {facts.metrics.error().message};
+  }
+for (const Error& error : facts.failed_extras) status.findings.push_back(HostChangeFailed(error, Severity::kWarning));
   return status;
 }
 

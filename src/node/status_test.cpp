@@ -2,6 +2,7 @@
 
 #include "api/names.h"
 #include "node/gpu_checks.h"
+#include "node/serving.h"
 #include "tests/support/fixture.h"
 
 namespace greenlight::node {
@@ -26,6 +27,8 @@ std::string Brief(const std::function<void(Facts&)>& change) {
   Facts facts = Healthy();
   change(facts);
   api::GpuNodeSpec spec;
+  facts.health = health::Advance({}, ObserveHealth(facts), spec.health);
+  facts.offer = plugin::PlanOffer(KnownGpus(facts), spec.mig_strategy, spec.plugin);
   spec.proof = {Assess(facts, spec, 0).proof_key, api::ProofResult::kPassed};
   api::GpuNodeStatus status = Assess(facts, spec, 0);
   const auto first = std::ranges::find_if_not(status.conditions, &api::Condition::IsTrue);
@@ -40,7 +43,7 @@ TEST(Assess, OneBadGpuOrExtraTakesNothingElseDown) {
   EXPECT_EQ(Brief([](Facts& f) { f.cuda["B"] = {Outcome::kFailed, "wrong"}; }), "ready CudaCheckFailed 1");
   EXPECT_EQ(Brief([](Facts& f) { f.pci->back().answers = false; }), "ready GpuFallenOffBus 1");
   EXPECT_EQ(Brief([](Facts& f) { f.inventory.devices[1] = {.error = "lost"}; }), "ready GpuNotInitialized 1");
-  EXPECT_EQ(Brief([](Facts& f) { f.inventory.devices[1].mig_enabled = true; }), "ready MigNotSupported 1");
+  EXPECT_EQ(Brief([](Facts& f) { f.inventory.devices[1].mig_enabled = true; }), "ready MigNoDevices 1");
   EXPECT_EQ(Brief([](Facts& f) { f.failed_extras = {{.message = "a link"}}; }), "ready HostChangeFailed 2");
 }
 
@@ -72,7 +75,8 @@ std::vector<Outcome> CheckAsNewAgent(const host::Host& host) {
   GpuChecks checks(host, InBuild("bin/greenlight-gpu"), {});
   Facts facts = ObserveHost(host, {});
   checks.ReadInventory(facts);
-  checks.CheckCuda(facts, {});
+  facts.offer = plugin::PlanOffer(KnownGpus(facts), "single", {});
+checks.CheckCuda(facts, {});
   return {facts.cuda.at(facts.inventory.devices.at(0).uuid).outcome,
           facts.cuda.at(facts.inventory.devices.at(1).uuid).outcome};
 }

@@ -13,7 +13,9 @@ struct Verdict {
   static Verdict Blocked(Finding cause) { return {.ready = false, .findings = {std::move(cause)}}; }
 };
 
-Verdict JudgeHardware(const Facts& facts);
+// Whether any GPU is there for us, be it healthy or not.
+Verdict JudgeBus(const Facts& facts);
+Verdict JudgeHardware(const Facts& facts, const api::GpuNodeSpec& spec);
 Verdict JudgeDriver(const Facts& facts, const api::GpuNodeSpec& spec);
 Verdict JudgeFabric(const Facts& facts);
 Verdict JudgeRuntime(const Facts& facts);
@@ -25,11 +27,5 @@ Verdict JudgeWorkload(const api::Proof& proof, const std::string& proof_key);
 bool ShouldStartFabricManager(const Facts& facts);
 
 Finding HostChangeFailed(const Error& error, Severity severity);
-
-// The GPUs that NVML can open and that are not split by MIG.
-std::vector<gpu::Device> WholeGpus(const Facts& facts);
-// Whether a pod could use that whole GPU.
-bool IsHealthy(const Facts& facts, const gpu::Device& device);
-size_t CountHealthy(const Facts& facts);
 
 }  // namespace greenlight::node

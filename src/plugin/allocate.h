@@ -1,17 +1,30 @@
 #pragma once
 
+#include "api/gpu_node.h"
 #include "cdi/spec.h"
+#include "gpu/pci.h"
+#include "gpu/unit.h"
 #include "kubelet/device_plugin.h"
+#include "kubelet/pod_resources.h"
 
-// The answers to the kubelet's Allocate.
+// The answers to the kubelet's GetPreferredAllocation and Allocate.
 namespace greenlight::plugin {
 
-// Names CDI devices, which the runtime resolves from the spec on disk that has `spec`'s kind.
-Result<kubelet::Allocation> AllocateByCdi(const cdi::Spec& spec, const Strings& ids);
-// Spells out every mount and device node, which any runtime takes.
-Result<kubelet::Allocation> AllocateByMounts(const cdi::Spec& spec, const Strings& ids);
+// All that they are made from.
+struct Stock {
+  api::PluginSpec settings;
+  api::Injection injection = api::Injection::kCdi;
+  cdi::Spec cdi;
+  std::vector<gpu::Unit> units;
+  std::vector<gpu::Device> devices;
+  std::vector<gpu::PciFunction> pci;
+  kubelet::Holdings holdings;
 
-// Names the GPUs for a host's own toolkit. The device nodes go along, or a reload of systemd would take them away.
-Result<kubelet::Allocation> AllocateByEnvironment(const cdi::Spec& spec, const Strings& ids);
+  // Null if there is none with that device ID.
+  [[nodiscard]] const gpu::Unit* Find(std::string_view id) const;
+};
+
+Strings Prefer(const Stock& stock, const kubelet::Question& question);
+Result<kubelet::Allocation> Allocate(const Stock& stock, const Strings& ids);
 
 }  // namespace greenlight::plugin

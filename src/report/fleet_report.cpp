@@ -22,13 +22,21 @@ void AddPolicy(const JsonArray& policies, FleetReport& report) {
   report.ignored_settings = Split(Text(At(kube::ConditionOf(*policy, api::kIgnoredCondition), "message")), ",");
 }
 
+std::int64_t CountAllocatable(const Json& node, const api::GpuNodeStatus& status) {
+  std::int64_t sum = 0;
+  for (const auto& [name, amount] : Members(At(node, "status", "allocatable"))) {
+    if (api::IsGpuResource(name) || status.resources.contains(name)) sum += ParseInt(Text(amount)).value_or(0);
+  }
+  return sum;
+}
+
 // The node's condition has the last word, since it also knows when the agent is away and its status is stale.
 void AddNode(const Json& node, const api::GpuNodeStatus& status, FleetReport& report, Findings& lesser) {
   const auto condition = FromJson<api::Condition>(kube::ConditionOf(node, api::kNodeCondition));
   const std::string name = kube::NameOf(node);
   report.nodes.push_back({name, condition.IsTrue(), condition.type.empty() ? reason::kNodeNotManaged : condition.reason,
                           status.gpu_count,
-                          ParseInt(Text(At(node, "status", "allocatable", api::kGpuResource))).value_or(0),
+                          CountAllocatable(node, status),
                           status.model, status.driver.version, "", status.conditions, status.gpus});
   std::erase_if(report.nodes.back().steps, [](const api::Condition& step) { return step.type == "Ready"; });
   Findings findings = status.findings;

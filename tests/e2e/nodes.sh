@@ -35,3 +35,33 @@ start_pod() {
 
 # It changes if the container was ever started again.
 incarnation() { field "pod/$1" '.status.containerStatuses[0] | "\(.containerID) \(.restartCount) \(.state | keys)"'; }
+
+# offered NODE: each resource of which the scheduler can give any, as "gpu=2 mig-1g.5gb=7".
+offered() {
+  field "node/$1" '[.status.allocatable | to_entries[] | select(.value != "0" and (.key | startswith("nvidia.com/")))
+    | "\(.key[11:])=\(.value)"] | join(" ")'
+}
+findings_of() { field "gpunode/$1" '.status.findings[]? | "\(.reason): \(.cause) (\(.evidence | join("; "))) \(.fix)"'; }
+
+restart_agent_on() {
+  kubectl -n "$NAMESPACE" delete pod "$(agent_on "$1")"
+  eventually has_sent_a_list "$1"
+}
+has_sent_a_list() { has 'sent the kubelet a first list' kubectl -n "$NAMESPACE" logs "$(agent_on "$1")"; }
+
+reboot_node() {
+  lab reboot "$1"
+  eventually is "$(<"$LAB_STATE/$1/boot_id")" field "gpunode/$1" .status.bootID
+}
+
+# A third party's DaemonSet, which has the driver without asking for a GPU.
+start_client_daemon() {
+  pod_spec "$1" 0 '{"runtimeClassName": "nvidia"}' | jq '.nodeSelector["nvidia.com/gpu.deploy.client"] = "true"
+    | {apiVersion: "apps/v1", kind: "DaemonSet", metadata: {name: "client"},
+       spec: {selector: {matchLabels: {app: "client"}}, template: {metadata: {labels: {app: "client"}}, spec: .}}}' | kubectl create -f -
+  eventually is Running field pods '.items[].status.phase' -l app=client
+  field pods '.items[].metadata.uid' -l app=client >"$LAB_STATE/client"
+}
+client_daemon_was_paused() {
+  is Running field pods ".items[] | select(.metadata.uid != \"$(<"$LAB_STATE/client")\") | .status.phase" -l app=client
+}

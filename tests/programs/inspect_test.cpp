@@ -55,7 +55,12 @@ TEST(Inspect, NamesTheCauseOfEachFault) {
       {"create a100 a; install-driver; use; fault bad-memory:1 on", "1 CudaCheckFailed"},
       {"create a100 a; install-driver; use; fault lost:0 on", "1 GpuFallenOffBus"},
       {"create a100 a; install-driver; use; fault vfio:0 on", "0 GpuUsedElsewhere"},
-      {"create a100 a; install-driver; use; fault mig:0 on", "0 MigNotSupported"},
+      {"create a100 a; install-driver; mig 0 3g.20gb; use", "0 MigStrategyMismatch"},
+      {"create a100 a; install-driver; mig 0 on; mig 1 on; use", "1 MigNoDevices"},
+      {"create a100 a; install-driver; use; fault ecc:1 on", "1 GpuMemoryError"},
+      {"create t4 a; install-driver; use; fault remap-pending:0 on", "1 GpuMemoryError"},
+      {"create hgx-h100 a; install-driver; use; fault fabric-failed:3 on", "1 GpuLinkDown"},
+      {"create hgx-h100 a; install-driver; use; fault needs-reset:3 on", "1 GpuXidError"},
   };
   for (const auto& [commands, expected] : cases) EXPECT_EQ(Simulated(commands).Reasons(), expected) << commands;
   EXPECT_EQ(Simulated("create none a", /*validate=*/false).Reasons(), "0 NoGpuFound");
@@ -88,14 +93,19 @@ TEST(Inspect, PlansTheRuntimeFromTheProcessListAndChangesNothing) {
 }
 
 TEST(Inspect, GivesEveryLabelOfUpstreamsOwnTest) {
-  const Result<std::string> patterns = ReadFile(InRepository("../shared/contract/data/node/gfd/expected-output.txt"));
-  if (!patterns) GTEST_SKIP() << "upstream's expected labels are not beside the checkout";
-  const Json labels = At(Simulated("create a100 a; install-driver; use").json, "labels");
-  for (const std::string& pattern : Split(*patterns, "\n")) {
-    const auto matches = [&](const auto& label) {
-      return std::regex_search(std::string(label.key()) + "=" + Text(label.value()), std::regex("^" + pattern));
-    };
-    EXPECT_TRUE(std::ranges::any_of(Members(labels), matches)) << pattern;
+  const host::Host data(InRepository("../shared/contract/data/node/gfd"));
+  if (!data.Exists("/")) GTEST_SKIP() << "upstream's expected labels are not beside the checkout";
+  const StringMap layouts = {{"", "mig 0 off"},
+                             {"-mig-none", "mig 0 off"},
+                             {"-mig-single", "mig 0 3g.20gb,3g.20gb; mig 1 3g.20gb"},
+                             {"-mig-mixed", "mig 0 3g.20gb,1g.5gb"}};
+  for (const auto& [name, layout] : layouts) {
+    const Json labels = At(Simulated(Format("create a100 a; install-driver; {}; use", layout).c_str()).json, "labels");
+    for (const std::string& pattern : Split(Must(data.ReadFile(Format("/expected-output{}.txt", name))), "\n")) {
+      const std::regex expected("^" + pattern);
+      const auto matches = [&](const auto& label) { return std::regex_search(std::string(label.key()) + "=" + Text(label.value()), expected); };
+      EXPECT_TRUE(std::ranges::any_of(Members(labels), matches)) << name << ": " << pattern;
+    }
   }
 }
 

@@ -68,11 +68,83 @@ spec:
                     dropIn: {type: string}
                     restartMode: {type: string}
                     lowLevelRuntime: {type: string, description: "What the handler hands over to, as a comma list."}
+                plugin:
+                  description: From the node's file of devicePlugin.config, and devicePlugin.env.
+                  type: object
+                  properties:
+                    sharing: {type: string, enum: [none, time-slicing, mps]}
+                    onePerContainer: {type: boolean, description: "Refuse a request for several replicas."}
+                    shared:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name: {type: string}
+                          servedAs: {type: string}
+                          replicas: {type: integer}
+                          devices: {type: array, items: {type: string}}
+                          count: {type: integer}
+                    listStrategies: {type: array, items: {type: string}}
+                    idStrategy: {type: string}
+                    replicaPolicy: {type: string}
+                    mpsRoot: {type: string}
+                mig:
+                  type: object
+                  properties:
+                    manage: {type: boolean}
+                    config: {type: string, description: "The node's label nvidia.com/mig.config."}
+                    entries:
+                      description: That layout's, from the user's file. With none, it is generated from the hardware.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          filters: {type: array, items: {type: string}}
+                          devices: {type: array, items: {type: integer}}
+                          enabled: {type: boolean}
+                          profiles: {type: object, additionalProperties: {type: integer}}
+                    evict: {type: boolean}
+                    reboot: {type: boolean}
+                    hostClients: {type: array, items: {type: string}, description: "Units to pause for a change."}
+                health:
+                  type: object
+                  properties:
+                    enabled: {type: boolean}
+                    ignoredXids: {type: array, items: {type: integer}}
+                    fatalXids: {type: array, items: {type: integer}, description: "-1 stands for all."}
+                    resetIdleGpus: {type: boolean}
+                    retestSeconds: {type: integer}
+                    maxReturns: {type: integer}
+                    outOfService: {type: array, items: {type: string}}
+                    accept: {type: string, description: "A new value has the hardware taken as it is."}
+                    condition: {type: string, description: "The node condition that reports bad hardware."}
+                metrics:
+                  type: object
+                  properties:
+                    gpus: {type: boolean, description: "Serve the DCGM_FI_* series."}
+                    nodeStatus: {type: boolean}
+                    intervalMs: {type: integer}
+                    counters:
+                      type: array
+                      items:
+                        type: object
+                        properties: {name: {type: string}, type: {type: string}, help: {type: string}}
+                    hostname: {type: boolean}
+                    oldLabelNames: {type: boolean}
+                    hyphenateModel: {type: boolean}
+                    podUID: {type: boolean}
+                    seriesPerPod: {type: boolean}
+                findings:
+                  description: What is wrong with the user's files, in the form of status.findings.
+                  type: array
+                  items: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 grants:
                   description: The tokens of status.requests that the agent may act on now.
                   type: object
                   properties:
                     runtimeRestart: {type: string}
+                    migChange: {type: string}
+                    reboot: {type: string}
                 proof:
                   description: How the proving pod fared on the set-up that the key stands for.
                   type: object
@@ -97,6 +169,10 @@ spec:
                       uuid: {type: string}
                       name: {type: string}
                       memoryMiB: {type: integer, format: int64}
+                      index: {type: integer}
+                      serial: {type: string}
+                      health: {type: string, description: "Healthy, or the reason why it is not offered."}
+                      migDevices: {type: object, additionalProperties: {type: integer}}
                 host:
                   description: What a driver is chosen by.
                   type: object
@@ -133,6 +209,13 @@ spec:
                       type: string
                       enum: [none, cdi, mounts, hostCdi, hostRuntime]
                     survivedRestart: {type: boolean, description: "An edit and restart by Greenlight went well here."}
+                mig:
+                  type: object
+                  properties:
+                    config: {type: string, description: "The label that the state is about."}
+                    state: {type: string}
+                    layouts: {type: array, items: {type: string}, description: "Those that need no file."}
+                    blockingPods: {type: array, items: {type: string}}
                 labels:
                   description: The feature labels for the operator to put on the Node.
                   type: object
@@ -146,6 +229,8 @@ spec:
                   type: object
                   properties:
                     runtimeRestart: {type: string}
+                    migChange: {type: string}
+                    reboot: {type: string}
                 proofKey: {type: string, description: "Stands for the boot, driver and runtime that a pod should prove."}
                 conditions:
                   description: In causal order. The first false one is the cause, and the later ones wait for it.

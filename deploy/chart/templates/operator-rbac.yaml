@@ -26,6 +26,8 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [get, create, patch]}
   # To clear away the GPU pods that a kubelet fails after a reboot.
   - {apiGroups: [""], resources: [pods], verbs: [list, delete]}
+  # For a change of the MIG layout or the driver, where the policy allows it.
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   # For psa.enabled.
   - apiGroups: [""]
     resources: [namespaces]
@@ -40,7 +42,9 @@ metadata:
   labels: {{- include "greenlight.labels" . | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [pods], verbs: [list, watch, create, delete]}
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [greenlight], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [services], verbs: [list, watch, create, patch, update, delete]}
+  - {apiGroups: [monitoring.coreos.com], resources: [servicemonitors], verbs: [list, create, update, delete]}
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [greenlight-nodes-without-gpus]

@@ -37,7 +37,8 @@ spec:
         - name: gpu-operator
           image: {{ include "greenlight.image" . | quote }}
           imagePullPolicy: {{ (.Values.greenlight).imagePullPolicy | default "IfNotPresent" | quote }}
-          command: [greenlight-operator, --health-port=8081]
+          command: [greenlight-operator, --health-port=8081, --metrics-port=8080]
+          ports: [{name: metrics, containerPort: 8080}]
           env:
             - name: OPERATOR_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}

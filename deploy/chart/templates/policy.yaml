@@ -1,5 +1,5 @@
 {{- $sorted := include "greenlight.sorted" . | fromJson }}
-{{- $own := omit (include "greenlight.own" . | fromJson) "operator" "priorityQuota" }}
+{{- $own := omit (include "greenlight.own" . | fromJson) "operator" "priorityQuota" "monitoring" }}
 {{- $_ := set $own "image" (include "greenlight.image" .) }}
 {{- $_ := set $own "imagePullSecrets" (include "greenlight.pullSecrets" . | fromJsonArray) }}
 apiVersion: v1

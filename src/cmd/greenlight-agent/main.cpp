@@ -12,10 +12,6 @@
 namespace greenlight {
 namespace {
 
-// The polls behind the events: slow when all is well, quicker while something is awaited.
-constexpr Duration kSettledPoll = 30s;
-constexpr Duration kWaitingPoll = 2s;
-
 Result<> Scout(const host::Host& host, const std::string& answer_file) {
   host::Identity identity = host::ReadIdentity(host);
   identity.kernel =
@@ -46,7 +42,7 @@ Result<> Serve(const host::Host& host, const std::string& node) {
   host::ChangeWatcher watcher(host);
   const std::stop_callback wake_on_stop(stop, [&] { watcher.Wake(); });
   ClusterLink link(client, host, node, [&] { watcher.Wake(); });
-  node::Reconciler reconciler(host, programs, watcher, stop);
+  node::Reconciler reconciler(host, node, programs, watcher, stop);
   api::GpuNodeStatus last;
   while (!stop.stop_requested()) {
     if (const std::optional<api::GpuNodeSpec> spec = link.Spec()) {
@@ -56,10 +52,7 @@ Result<> Serve(const host::Host& host, const std::string& node) {
       link.Report(status);
       Sleep(100ms, stop);  // Events come in bursts, some of them from our own changes.
     }
-    const auto is_awaited = [](const Finding& finding) {
-      return finding.severity != Severity::kWarning && finding.reason != reason::kGpuUsedElsewhere;
-    };
-    watcher.Wait(std::ranges::any_of(last.findings, is_awaited) ? kWaitingPoll : kSettledPoll);
+    watcher.Wait(reconciler.Patience());
   }
   LogInfo("stopping; the host and its pods stay as they are");
   return {};

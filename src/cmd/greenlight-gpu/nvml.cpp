@@ -1,112 +1,56 @@
 #include "cmd/greenlight-gpu/nvml.h"
 
-#include <nvml.h>
-
-#include <array>
-
-#include "base/text.h"
-#include "cmd/greenlight-gpu/library.h"
-
-#define NVML(...) CALL_IN(nvml, NVML_ERROR_FUNCTION_NOT_FOUND, __VA_ARGS__)
-
 namespace greenlight {
-namespace {
 
-std::string Describe(const Library& nvml, nvmlReturn_t status) {
+Result<Library> StartNvml() {
+  const Library nvml = TRY(Library::Load("libnvidia-ml.so.1"));
+  nvmlReturn_t status = NVML(nvmlInitWithFlags, NVML_INIT_FLAG_NO_ATTACH);
+  if (status == NVML_ERROR_FUNCTION_NOT_FOUND || status == NVML_ERROR_INVALID_ARGUMENT) status = NVML(nvmlInit);
+  TRY(CheckNvml(nvml, "", status));
+  return nvml;
+}
+
+Result<> CheckNvml(const Library& nvml, std::string_view function, nvmlReturn_t status) {
+  if (status == NVML_SUCCESS) return {};
   const char* unknown = "unknown error";
-  return Format("{} (NVML error {})", CALL_IN(nvml, unknown, nvmlErrorString, status), static_cast<int>(status));
+  return Fail(status == NVML_ERROR_IN_USE ? ErrorKind::kConflict : ErrorKind::kOther, "{}{}{} (NVML error {})", function,
+              function.empty() ? "" : ": ", CALL_IN(nvml, unknown, nvmlErrorString, status), static_cast<int>(status));
 }
 
-void ReadFabric(const Library& nvml, nvmlDevice_t handle, gpu::Device& device) {
-  nvmlGpuFabricInfo_t fabric{};
-  if (NVML(nvmlDeviceGetGpuFabricInfo, handle, &fabric) != NVML_SUCCESS) return;
-  device.fabric_pending = fabric.state == NVML_GPU_FABRIC_STATE_IN_PROGRESS;
-  if (fabric.state != NVML_GPU_FABRIC_STATE_COMPLETED || fabric.status != NVML_SUCCESS) return;
-  device.fabric_up = true;
-  std::string cluster;
-  for (size_t i = 0; i < sizeof fabric.clusterUuid; ++i) {
-    cluster += Format("{}{:02x}", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", fabric.clusterUuid[i]);
-  }
-  if (!Trim(cluster, "0-").empty()) device.clique = Format("{}.{}", cluster, fabric.cliqueId);
+Result<nvmlDevice_t> OpenGpu(const Library& nvml, const std::string& address) {
+  nvmlDevice_t gpu = nullptr;
+  TRY(CheckNvml(nvml, "", NVML(nvmlDeviceGetHandleByPciBusId, address.c_str(), &gpu)));
+  return gpu;
 }
 
-void ReadProperties(const Library& nvml, nvmlDevice_t handle, gpu::Device& device) {
-  if (std::array<char, NVML_DEVICE_NAME_V2_BUFFER_SIZE> name{};
-      NVML(nvmlDeviceGetName, handle, name.data(), name.size()) == NVML_SUCCESS) {
-    device.name = Printable(name.data());
-  }
-  if (nvmlPciInfo_t pci{}; NVML(nvmlDeviceGetPciInfo, handle, &pci) == NVML_SUCCESS) {
-    device.pci_address = Format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
-  }
-  if (unsigned minor = 0; NVML(nvmlDeviceGetMinorNumber, handle, &minor) == NVML_SUCCESS) device.minor = minor;
-  if (nvmlMemory_t memory{}; NVML(nvmlDeviceGetMemoryInfo, handle, &memory) == NVML_SUCCESS) {
-    device.memory_mib = memory.total >> 20U;
-  }
-  if (int major = 0, minor = 0; NVML(nvmlDeviceGetCudaComputeCapability, handle, &major, &minor) == NVML_SUCCESS) {
-    device.compute_major = major;
-    device.compute_minor = minor;
-  }
-  if (unsigned current = 0, pending = 0; NVML(nvmlDeviceGetMigMode, handle, &current, &pending) == NVML_SUCCESS) {
-    device.mig_capable = true;
-    device.mig_enabled = current == NVML_DEVICE_MIG_ENABLE;
+std::optional<std::int64_t> ReadField(const Library& nvml, nvmlDevice_t gpu, unsigned field, unsigned scope) {
+  nvmlFieldValue_t answer{.fieldId = field, .scopeId = scope};
+  if (NVML(nvmlDeviceGetFieldValues, gpu, 1, &answer) != NVML_SUCCESS || answer.nvmlReturn != NVML_SUCCESS)
+    return std::nullopt;
+  switch (answer.valueType) {
+    case NVML_VALUE_TYPE_DOUBLE:
+      return static_cast<std::int64_t>(answer.value.dVal);
+    case NVML_VALUE_TYPE_UNSIGNED_INT:
+      return answer.value.uiVal;
+    case NVML_VALUE_TYPE_SIGNED_INT:
+      return answer.value.siVal;
+    case NVML_VALUE_TYPE_UNSIGNED_SHORT:
+      return answer.value.usVal;
+    default:
+      return answer.value.sllVal;
   }
 }
 
-void ReadMigDevices(const Library& nvml, nvmlDevice_t parent, gpu::Device& device) {
+std::map<int, nvmlDevice_t> MigHandles(const Library& nvml, nvmlDevice_t gpu) {
+  std::map<int, nvmlDevice_t> handles;
   unsigned places = 0;
-  if (!device.mig_enabled || NVML(nvmlDeviceGetMaxMigDeviceCount, parent, &places) != NVML_SUCCESS) return;
+  NVML(nvmlDeviceGetMaxMigDeviceCount, gpu, &places);
   for (unsigned index = 0; index < places; ++index) {
     nvmlDevice_t handle = nullptr;
-    std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> uuid{};
-    unsigned gpu_instance = 0;
-    unsigned compute_instance = 0;
-    if (NVML(nvmlDeviceGetMigDeviceHandleByIndex, parent, index, &handle) == NVML_SUCCESS &&
-        NVML(nvmlDeviceGetUUID, handle, uuid.data(), uuid.size()) == NVML_SUCCESS &&
-        NVML(nvmlDeviceGetGpuInstanceId, handle, &gpu_instance) == NVML_SUCCESS &&
-        NVML(nvmlDeviceGetComputeInstanceId, handle, &compute_instance) == NVML_SUCCESS) {
-      device.mig_devices.push_back(
-          {static_cast<int>(index), uuid.data(), static_cast<int>(gpu_instance), static_cast<int>(compute_instance)});
-    }
+    if (NVML(nvmlDeviceGetMigDeviceHandleByIndex, gpu, index, &handle) == NVML_SUCCESS)
+      handles[static_cast<int>(index)] = handle;
   }
-}
-
-gpu::Device ReadDevice(const Library& nvml, unsigned index) {
-  gpu::Device device{.index = static_cast<int>(index)};
-  nvmlDevice_t handle = nullptr;
-  std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> uuid{};
-  nvmlReturn_t status = NVML(nvmlDeviceGetHandleByIndex, index, &handle);
-  if (status == NVML_SUCCESS) status = NVML(nvmlDeviceGetUUID, handle, uuid.data(), uuid.size());
-  if (status != NVML_SUCCESS) {
-    device.error = Describe(nvml, status);
-    return device;
-  }
-  device.uuid = uuid.data();
-  ReadProperties(nvml, handle, device);
-  ReadFabric(nvml, handle, device);
-  ReadMigDevices(nvml, handle, device);
-  return device;
-}
-
-}  // namespace
-
-gpu::Inventory ReadInventoryFromNvml() {
-  const Result<Library> loaded = Library::Load("libnvidia-ml.so.1");
-  if (!loaded) return {.error = loaded.error().message};
-  const Library& nvml = *loaded;
-  unsigned count = 0;
-  nvmlReturn_t status = NVML(nvmlInit);
-  if (status == NVML_SUCCESS) status = NVML(nvmlDeviceGetCount, &count);
-  if (status != NVML_SUCCESS) return {.error = Describe(nvml, status)};
-
-  gpu::Inventory inventory;
-  if (std::array<char, NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE> version{};
-      NVML(nvmlSystemGetDriverVersion, version.data(), version.size()) == NVML_SUCCESS) {
-    inventory.driver_version = version.data();
-  }
-  if (int version = 0; NVML(nvmlSystemGetCudaDriverVersion, &version) == NVML_SUCCESS) inventory.cuda_version = version;
-  for (unsigned index = 0; index < count; ++index) inventory.devices.push_back(ReadDevice(nvml, index));
-  NVML(nvmlShutdown);
-  return inventory;
+  return handles;
 }
 
 }  // namespace greenlight

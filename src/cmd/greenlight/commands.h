@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kube/config.h"
-#include "report/terminal.h"
+#include "kube/client.h"
+#include "report/fleet_report.h"
 
 namespace greenlight {
 
@@ -13,7 +13,10 @@ struct Options {
   std::string host_root = "/";
   bool validate = false;
   bool watch = false;
-  std::string node;
+  bool gpus = false;
+  std::string action;
+std::string node;
+  std::string gpu;
   Strings arguments;  // Of nvidia-smi.
   Strings paths;
   std::string bundle;
@@ -24,10 +27,12 @@ struct Options {
 };
 
 report::Style TerminalStyle();
+Result<> PrintGpus(kube::Client& client, const report::FleetReport& fleet, bool as_json);
 
 // Each prints its result and says whether all is well. An error means that it could not look.
 Result<bool> RunStatus(const Options& options);
 Result<bool> RunInspect(const Options& options);
+Result<bool> RunGpu(const Options& options);
 Result<bool> RunSmi(const Options& options);
 Result<bool> RunDoctor(const Options& options);
 Result<bool> RunGather(const Options& options);

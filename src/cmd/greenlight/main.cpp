@@ -25,8 +25,13 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
   app.add_option("-o,--output", options.output, "text or json; for status and doctor also html")
       ->check(CLI::IsMember({"text", "json", "html"}));
 
-  app.add_subcommand("status", "The fleet: a row for each GPU node, with what blocks it")
-      ->add_flag("-w,--watch", options.watch, "Print a line whenever a node moves through its steps");
+  CLI::App* status = app.add_subcommand("status", "The fleet: a row for each GPU node, with what blocks it");
+  CLI::Option* watch = status->add_flag("-w,--watch", options.watch, "Print a line whenever a node moves through its steps");
+  status->add_flag("--gpus", options.gpus, "A row for each GPU, with its use, memory, health and pods")->excludes(watch);
+  CLI::App* gpu = app.add_subcommand("gpu", "Takes a GPU out of service, gives it back, or accepts a node's hardware as it is");
+  gpu->add_option("action", options.action)->required()->check(CLI::IsMember({"disable", "enable", "accept"}));
+  gpu->add_option("node", options.node, "The node's name")->required();
+  gpu->add_option("gpu", options.gpu, "Its index, UUID or PCI address, or all");
   app.add_subcommand("doctor", "Names the cause and the fix, also under NVIDIA's operator")
       ->add_option("--from", options.paths,
                    "Files, folders, archives or - for standard input, in place of the cluster");
@@ -48,7 +53,7 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "fish"}));
   return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect},
-          {"check", RunCheck},   {"gather", RunGather}, {"smi", RunSmi}};
+          {"check", RunCheck},   {"gather", RunGather}, {"smi", RunSmi}, {"gpu", RunGpu}};
 }
 
 StringMap FlagsByCommand(const CLI::App& app) {
@@ -84,8 +89,8 @@ int Main(int argc, char** argv) {
     app.require_subcommand(0, 1)->parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command, such as doctor, status or inspect,");
     command = app.get_subcommands().front()->get_name();
-    if (options.output == "html" && (options.watch || (command != "status" && command != "doctor"))) {
-      throw CLI::ValidationError("--output", "html is for doctor, and for status without --watch");
+    if (options.output == "html" && (options.watch || options.gpus || (command != "status" && command != "doctor"))) {
+      throw CLI::ValidationError("--output", "html is for doctor, and for status without --watch or --gpus");
     }
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kAllWell : kCouldNotLook;

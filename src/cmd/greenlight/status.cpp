@@ -64,7 +64,9 @@ Result<bool> RunStatus(const Options& options) {
     WatchFleet(client, options.output == "json", stop);
     return true;
   }
-  if (options.output == "html") {
+  if (options.gpus) {
+    TRY(PrintGpus(client, fleet, options.output == "json"));
+  } else if (options.output == "html") {
     Print(report::RenderPage(fleet));
   } else {
     Print(options.output == "json" ? Pretty(ToJson(fleet)) : report::Render(fleet, TerminalStyle()));

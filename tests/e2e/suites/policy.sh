@@ -192,11 +192,11 @@ only_the_oldest_policy_counts() {
 values_that_we_do_not_act_on_are_named() {
   install -f "$REPO/tests/e2e/old-values.yaml"
   eventually has 'operator.version' ignored
-  for name in 'devicePlugin.env\[DEVICE_LIST_STRATEGY\]' operator.defaultRuntime nfd.enabled \
+  for name in operator.defaultRuntime nfd.enabled \
     toolkit.securityContext.privileged greenlight.imagee driver.upgradePolicy.podDeletion.force cdi.enabled; do
     has "$name" ignored
   done
-  exits 1 grep -E 'CONTAINERD_SOCKET|DEVICE_ID_STRATEGY|psp|tolerations' <(ignored)
+  exits 1 grep -E 'CONTAINERD_SOCKET|DEVICE_(ID|LIST)_STRATEGY|psp|tolerations' <(ignored)
   eventually is /run/other/containerd.sock field gpunode/gpu .spec.runtime.sockets.containerd
   is example/greenlight:1 agent_set '.spec.template.spec.containers[0].image'
 }
@@ -232,7 +232,7 @@ a_standby_takes_over_as_soon_as_the_leader_is_terminated() {
 # A policy's status has no generation, so each case starts from no policy at all.
 is_accepted() {
   eventually has OperandNotReady condition "clusterpolicy/$1" Error
-  has 'dcgmExporter' condition "clusterpolicy/$1" SettingsIgnored
+  lacks 'dcgmExporter.enabled|migManager.enabled' condition "clusterpolicy/$1" SettingsIgnored
 }
 
 upstreams_values_are_accepted() {

@@ -162,9 +162,8 @@ a_bare_rke2_template_is_named() {
 every_form_of_the_variable_reaches_the_right_device() {
   local uuid
   uuid=$(field gpunode/$NEW '.status.gpus[0].uuid')
-  on $NEW greenlight-sim fault mig:1 on
-  kubectl -n "$NAMESPACE" delete pod "$(agent_on $NEW)"
-  eventually is MigNotSupported findings $NEW
+  on $NEW greenlight-sim mig 1 3g.20gb,3g.20gb
+  eventually is MigStrategyMismatch findings $NEW
   local -A nodes=([0]=nvidia1 [${uuid:0:12}]=nvidia1 [00000000:1B:00.0]=nvidia1 [none]='' [1:1]='nvidia0 nvidia-cap21 nvidia-cap22')
   local name=0 value
   for value in "${!nodes[@]}"; do

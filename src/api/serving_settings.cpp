@@ -1,0 +1,186 @@
+#include "api/serving_settings.h"
+
+#include "base/json_fields.h"
+
+namespace greenlight::api {
+namespace {
+
+// One value, or a list of them.
+Strings Spellings(const Json& value) {
+  if (!value.is_array()) return Split(Spelling(value), ",");
+  Strings all;
+  for (const Json& item : Items(value)) all.push_back(Spelling(item));
+  return all;
+}
+
+void ReadNumber(SettingReader& reader, std::string_view path, int least, int& value) {
+  std::string text = std::to_string(value);
+  reader.Read(path, text);
+  const std::int64_t number = ParseInt(text).value_or(least - 1);
+  if (number < least || number > 1'000'000) reader.Reject(path, Format("'{}' is not a number from {} on", text, least));
+  value = static_cast<int>(number);
+}
+
+void ReadPlugin(SettingReader& policy, PluginSpec& plugin) {
+  const char* env = "devicePlugin.env";
+  std::string strategies;
+  policy.ReadEnv(env, {"DEVICE_LIST_STRATEGY"}, strategies);
+  plugin.list_strategies = Split(strategies, ",");
+  for (const std::string& each : plugin.list_strategies) {
+    if (const Strings known = {"envvar", "volume-mounts", "cdi-annotations", "cdi-cri"}; !Contains(known, each))
+      policy.Reject("devicePlugin.env[DEVICE_LIST_STRATEGY]", Format("'{}' is not one of {}", each, Join(known, ", ")));
+  }
+  policy.ReadEnv(env, {"DEVICE_ID_STRATEGY"}, plugin.id_strategy, {"uuid", "index"});
+  policy.ReadEnv(env, {"SHARED_DEVICES_ALLOCATION_POLICY"}, plugin.replica_policy, {"distributed", "packed"});
+  policy.AcceptEnv(env, "PASS_DEVICE_SPECS", "true");
+  policy.ReadPath("devicePlugin.mps.root", plugin.mps_root);
+}
+
+// Nothing for "all".
+std::optional<std::vector<int>> ReadXids(SettingReader& policy, const std::string& variable) {
+  std::string text;
+  policy.ReadEnv("devicePlugin.env", {variable}, text);
+  std::vector<int> xids;
+  for (const std::string& word : Split(Lower(text), ",")) {
+    if (word == "all" || word == "xids") return std::nullopt;
+    const std::int64_t xid = ParseInt(word).value_or(0);
+    if (xid < 1 || xid > 999)
+      policy.Reject(Format("devicePlugin.env[{}]", variable), Format("'{}' is neither an XID nor 'all'", word));
+    xids.push_back(static_cast<int>(xid));
+  }
+  return xids;
+}
+
+void ReadHealth(SettingReader& policy, SettingReader& own, HealthSpec& health) {
+  const auto ignored = ReadXids(policy, "DP_DISABLE_HEALTHCHECKS");
+  health.enabled = ignored.has_value();
+  health.ignored_xids = ignored.value_or(std::vector<int>());
+  health.fatal_xids = ReadXids(policy, "DP_ENABLE_HEALTHCHECKS").value_or(std::vector<int>{kEveryXid});
+  own.Read("greenlight.health.resetIdleGpus", health.reset);
+  ReadNumber(own, "greenlight.health.retestSeconds", 1, health.retest_seconds);
+  ReadNumber(own, "greenlight.health.maxReturns", 0, health.most_returns);
+  own.Read("greenlight.health.condition", health.condition);
+  if (!IsAlphanumericOr(health.condition, "-./") || health.condition.size() > 100 || IsKubeletCondition(health.condition) ||
+      health.condition == "GPUReady") {
+    own.Reject("greenlight.health.condition", Format("'{}' is taken, or is no name for a condition", health.condition));
+  }
+}
+
+void ReadMetrics(SettingReader& policy, MetricsSpec& metrics) {
+  const char* env = "dcgmExporter.env";
+  std::string interval = std::to_string(metrics.interval_ms);
+  policy.ReadEnv(env, {"DCGM_EXPORTER_INTERVAL"}, interval);
+  metrics.interval_ms = static_cast<int>(std::min<std::int64_t>(ParseInt(interval).value_or(0), 3'600'000));
+  if (metrics.interval_ms < 1)
+    policy.Reject("dcgmExporter.env[DCGM_EXPORTER_INTERVAL]", Format("'{}' is no number of milliseconds", interval));
+  bool no_hostname = false;
+  policy.ReadEnv(env, {"DCGM_EXPORTER_NO_HOSTNAME"}, no_hostname);
+  metrics.hostname = !no_hostname;
+  policy.ReadEnv(env, {"DCGM_EXPORTER_USE_OLD_NAMESPACE"}, metrics.old_label_names);
+  policy.ReadEnv(env, {"DCGM_EXPORTER_REPLACE_BLANKS_IN_MODEL_NAME"}, metrics.hyphenate_model);
+  policy.ReadEnv(env, {"KUBERNETES_VIRTUAL_GPUS"}, metrics.series_per_pod);
+  policy.Read("dcgmExporter.enablePodUID", metrics.pod_uid);
+  policy.AcceptEnv(env, "DCGM_EXPORTER_LISTEN", ":9400");
+  policy.AcceptEnv(env, "DCGM_EXPORTER_KUBERNETES", "true");
+  for (const char* file : {"dcgm-metrics.csv", "dcp-metrics-included.csv", "default-counters.csv"})
+    policy.AcceptEnv(env, "DCGM_EXPORTER_COLLECTORS", Format("/etc/dcgm-exporter/{}", file));
+}
+
+void ReadMonitoring(SettingReader& policy, MonitoringSettings& monitoring) {
+  policy.ReadChoice("dcgmExporter.service.type", monitoring.service_type, {"ClusterIP", "NodePort", "LoadBalancer"});
+  policy.ReadChoice("dcgmExporter.service.internalTrafficPolicy", monitoring.traffic_policy, {"Cluster", "Local"});
+  policy.Read("dcgmExporter.serviceMonitor.enabled", monitoring.service_monitor);
+  policy.Read("operator.metrics.serviceMonitor.enabled", monitoring.operator_monitor);
+policy.Read("dcgmExporter.serviceMonitor.additionalLabels", monitoring.monitor_labels);
+  for (const std::string key : {"interval", "scrapeTimeout", "honorLabels", "relabelings"}) {
+    const Json& value = policy.Take("dcgmExporter.serviceMonitor." + key);
+    if (!value.is_null() && value != "") Make(monitoring.endpoint, key) = value;
+  }
+  if (!monitoring.nvidia_exporter) return;
+  monitoring.engine = {.image = "dcgm", .version = "4.6.0-1-ubuntu24.04"};
+  monitoring.exporter = {.image = "dcgm-exporter", .version = "4.6.0-4.8.3-distroless"};
+  ReadComponent(policy, "dcgm.", "nvcr.io/nvidia/cloud-native", monitoring.engine);
+  ReadComponent(policy, "dcgmExporter.", "nvcr.io/nvidia/k8s", monitoring.exporter);
+  policy.Take("dcgm.enabled");
+  monitoring.engine_resources = policy.Take("dcgm.resources");
+  monitoring.exporter_resources = policy.Take("dcgmExporter.resources");
+}
+
+SharedResource ReadShared(const Json& entry, bool rename_by_default) {
+  SharedResource shared{.name = FullResourceName(Text(At(entry, "name"))),
+                        .replicas = static_cast<int>(Number(At(entry, "replicas")))};
+  const std::string rename = Text(At(entry, "rename"));
+  shared.served_as = rename.empty() ? shared.name + (rename_by_default ? ".shared" : "") : FullResourceName(rename);
+  const Json& devices = At(entry, "devices");
+  if (devices.is_number()) shared.count = Number(devices);
+  if (devices.is_array()) shared.devices = Spellings(devices);
+  return shared;
+}
+
+}  // namespace
+
+void ReadServing(SettingReader& policy, SettingReader& own, GpuNodeSpec& node, FileSources& files,
+                 MonitoringSettings& monitoring) {
+  ReadPlugin(policy, node.plugin);
+  policy.Read("devicePlugin.config.name", files.plugin);
+  policy.Read("devicePlugin.config.default", files.plugin_default);
+
+  node.mig.manage = true;
+  policy.Read("migManager.enabled", node.mig.manage);
+  policy.Read("migManager.config.name", files.mig);
+  policy.Read("migManager.gpuClientsConfig.name", files.gpu_clients);
+  policy.ReadEnv("migManager.env", {"WITH_REBOOT"}, node.mig.reboot);
+  own.Read("greenlight.mig.evictPods", node.mig.evict);
+  ReadHealth(policy, own, node.health);
+
+  std::string exporter = "greenlight";
+  own.ReadChoice("greenlight.metrics.exporter", exporter, {"greenlight", "dcgm"});
+  policy.Read("dcgmExporter.enabled", node.metrics.gpus);
+  monitoring.nvidia_exporter = node.metrics.gpus && exporter == "dcgm";
+  node.metrics.gpus &= !monitoring.nvidia_exporter;
+  policy.Read("nodeStatusExporter.enabled", node.metrics.node_status);
+  policy.Read("dcgmExporter.config.name", files.counters);
+  if (!monitoring.nvidia_exporter) ReadMetrics(policy, node.metrics);
+  ReadMonitoring(policy, monitoring);
+}
+
+PluginFile ReadPluginFile(const Json& file) {
+  SettingReader reader(file);
+  PluginFile read;
+  PluginSpec& plugin = read.plugin;
+  reader.Take("version");
+  reader.Read("flags.migStrategy", read.mig_strategy);
+  plugin.list_strategies = Spellings(reader.Take("flags.plugin.deviceListStrategy"));
+  reader.Read("flags.plugin.deviceIDStrategy", plugin.id_strategy);
+  reader.Read("flags.plugin.sharedDevicesAllocationPolicy", plugin.replica_policy);
+  reader.Take("flags.plugin.passDeviceSpecs");  // They always are.
+
+  const bool mps = !At(file, "sharing", "mps").is_null();
+  const Json& way = reader.Take(mps ? "sharing.mps" : "sharing.timeSlicing");
+  if (!way.is_null()) plugin.sharing = mps ? kMps : kTimeSlicing;
+  plugin.one_per_container = Flag(At(way, "failRequestsGreaterThanOne"), mps);
+  for (const Json& entry : Items(At(way, "resources"))) plugin.shared.push_back(ReadShared(entry, Flag(At(way, "renameByDefault"))));
+  read.ignored = reader.Unread();
+  return read;
+}
+
+MigEntry ReadMigEntry(const Json& entry) {
+  MigEntry read{.devices = FromJson<std::vector<int>>(At(entry, "devices")),
+                .enabled = Flag(At(entry, "mig-enabled")),
+                .profiles = FromJson<ProfileCounts>(At(entry, "mig-devices"))};
+  read.filters = Spellings(At(entry, "device-filter"));
+  std::erase_if(read.profiles, [](const auto& profile) { return profile.second <= 0; });
+  return read;
+}
+
+MigLayouts ReadMigFile(const Json& file) {
+  MigLayouts layouts;
+  for (const auto& [name, entries] : Members(At(file, "mig-configs"))) {
+    for (const Json& entry : Items(entries)) layouts[name].push_back(ReadMigEntry(entry));
+  }
+  return layouts;
+}
+
+std::string FullResourceName(std::string_view name) { return Format("{}{}", name.contains('/') ? "" : "nvidia.com/", name); }
+
+}  // namespace greenlight::api

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cmd/greenlight-gpu/nvml.h"
+#include "gpu/inventory.h"
+
+namespace greenlight {
+
+// Sets the device's MIG fields. It must have its memory.
+void ReadMig(const Library& nvml, nvmlDevice_t gpu, gpu::Device& device);
+
+gpu::Partitioned Partition(const std::string& address, const gpu::MigLayout& layout);
+
+}  // namespace greenlight

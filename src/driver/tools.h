@@ -1,0 +1,13 @@
+#pragma once
+
+#include "driver/install.h"
+
+namespace greenlight::driver {
+
+// One of the driver's programs, in the root that has the device nodes, which is the one with a libc.
+Result<Command> ToolCommand(const host::Host& host, const Install& install, std::string_view name);
+
+// NVML has no call for it. Nobody may hold the GPU.
+Result<> ResetGpu(const host::Host& host, const Install& install, const std::string& address);
+
+}  // namespace greenlight::driver

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// How a GPU is, or can be, split by MIG.
+namespace greenlight::gpu {
+
+// A kind of GPU instance.
+struct MigProfile {
+  std::string name;  // 1g.10gb+me
+  int slices = 0;    // Of compute.
+  int most = 0;
+  int size = 0;  // In memory slices, as are the starts.
+  std::vector<int> starts;
+
+  static void Fields(auto& self, auto field) {
+    field("name", self.name);
+    field("slices", self.slices);
+    field("most", self.most);
+    field("size", self.size);
+    field("starts", self.starts);
+  }
+  bool operator==(const MigProfile&) const = default;
+};
+
+struct MigInstance {
+  std::string profile;
+  int start = 0;
+  std::vector<int> compute;  // The slices of each compute instance, largest first.
+
+  static void Fields(auto& self, auto field) {
+    field("profile", self.profile);
+    field("start", self.start);
+    field("compute", self.compute);
+  }
+  bool operator==(const MigInstance&) const = default;
+};
+
+struct MigLayout {
+  bool enabled = false;
+  std::vector<MigInstance> instances;  // In order of start.
+
+  static void Fields(auto& self, auto field) {
+    field("enabled", self.enabled);
+    field("instances", self.instances);
+  }
+  bool operator==(const MigLayout&) const = default;
+};
+
+// What came of giving a GPU a layout.
+struct Partitioned {
+  enum class Outcome : std::uint8_t { kFailed, kDone, kInUse, kNeedsReset };
+  Outcome outcome = Outcome::kFailed;
+  std::string error;
+
+  static void Fields(auto& self, auto field) {
+    field("outcome", self.outcome);
+    field("error", self.error);
+  }
+};
+constexpr auto Names(Partitioned::Outcome /*tag*/) {
+  return std::to_array<std::string_view>({"failed", "done", "inUse", "needsReset"});
+}
+
+// The gigabytes in a profile's name, as NVIDIA's tools round them.
+int GigabytesOf(std::int64_t instance_mib, std::int64_t gpu_mib);
+// "1c.3g.20gb" for a part of an instance, and the instance's own name for all of it.
+std::string MigDeviceName(std::string_view instance_profile, int compute_slices);
+
+}  // namespace greenlight::gpu

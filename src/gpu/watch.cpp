@@ -1,0 +1,75 @@
+#include "gpu/watch.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/json_fields.h"
+#include "base/log.h"
+
+namespace greenlight::gpu {
+namespace {
+
+// The helper speaks every five seconds. Before its first line it may have to wake each GPU.
+constexpr Duration kLongestSilence = 12s;
+constexpr Duration kWakeTime = 3s;
+constexpr Duration kExitTime = 3s;
+
+// Those who stop a watch want the driver free, so its end is waited for. One that hangs in the driver may never come.
+void Kill(pid_t pid) {
+  kill(pid, SIGKILL);
+  const Steady::time_point deadline = Steady::now() + kExitTime;
+  while (waitpid(pid, nullptr, WNOHANG) == 0) {
+    if (Steady::now() > deadline) return std::thread([pid] { waitpid(pid, nullptr, 0); }).detach();
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
+// True if it fell silent.
+bool Listen(const Fd& source, Duration patience, const std::function<void(const Samples&)>& on_samples,
+            const std::stop_token& stop) {
+  const Result<Pipe> wake = OpenPipe();
+  if (!wake) return false;
+  const std::stop_callback wake_on_stop(stop, [&] { std::ignore = WriteAll(wake->write.get(), "."); });
+  std::array<pollfd, 2> sources{{{source.get(), POLLIN, 0}, {wake->read.get(), POLLIN, 0}}};
+  std::array<char, 8192> buffer;
+  for (std::string text; text.size() < kDefaultSizeLimit; patience = kLongestSilence) {
+    if (TEMP_FAILURE_RETRY(poll(sources.data(), sources.size(), static_cast<int>(patience.count()))) == 0) return true;
+    const ssize_t count = stop.stop_requested() ? 0 : read(source.get(), buffer.data(), buffer.size());
+    if (count <= 0) break;
+    text.append(buffer.data(), count);
+    for (size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n')) {
+      if (const Result<Json> line = ParseJson(std::string_view(text).substr(0, end))) on_samples(FromJson<Samples>(*line));
+      text.erase(0, end + 1);
+    }
+  }
+  return false;
+}
+
+Result<bool> RunUntilItEnds(const Command& command, Duration patience,
+                            const std::function<void(const Samples&)>& on_samples, const std::stop_token& stop) {
+  Pipe out = TRY(OpenPipe());
+  const pid_t pid = TRY(Spawn(command, out.write, Fd(dup(STDERR_FILENO))));
+  out.write = Fd();
+  const bool silent = Listen(out.read, patience, on_samples, stop);
+  Kill(pid);
+  return silent;
+}
+
+}  // namespace
+
+Watch::Watch(const Helper& helper, const WatchRequest& request, std::function<void(const Samples&)> on_samples,
+             std::function<void(bool silent)> on_end)
+    : thread_([command = helper.CommandFor({"--only", Join(request.addresses, ","), "--fields", Join(request.fields, ","),
+                                            "--interval", std::to_string(request.interval.count()), "watch"}),
+               patience = kLongestSilence + kWakeTime * std::ssize(request.addresses), tell = std::move(on_samples),
+               ended = std::move(on_end)](const std::stop_token& stop) {
+        const Result<bool> silent = RunUntilItEnds(command, patience, tell, stop);
+        if (!silent) LogWarning("{}", silent.error().message);
+        if (!stop.stop_requested()) ended(silent.value_or(false));
+      }) {}
+
+}  // namespace greenlight::gpu

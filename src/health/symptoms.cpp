@@ -1,0 +1,106 @@
+#include "health/symptoms.h"
+
+#include "health/xid.h"
+
+namespace greenlight::health {
+namespace {
+
+constexpr char kResetFix[] =
+    "when its pods have ended, reset it (nvidia-smi -r), or set greenlight.health.resetIdleGpus=true; it is then tested "
+    "and offered again. If the fault returns, have the GPU replaced";
+
+std::optional<Finding> MemoryFault(const Card& card) {
+  const gpu::Vitals& vitals = card.device.vitals;
+  if (vitals.repair_failed) {
+    return Finding{.reason = reason::kGpuMemoryError,
+                   .cause = "a bad row of its memory could not be remapped",
+                   .evidence = {"NVML reports a row remapping failure"},
+                   .fix = "have the GPU replaced; no reset cures this"};
+  }
+  Strings evidence;
+  if (vitals.ecc_errors > card.accepted_ecc_errors) evidence.push_back(Count(vitals.ecc_errors, "uncorrectable ECC error") + " since its last reset");
+  if (vitals.repair_pending) evidence.emplace_back("a bad row or page waits for a reset, to be taken out of use");
+  if (evidence.empty()) return std::nullopt;
+  return Finding{.reason = reason::kGpuMemoryError, .cause = "its memory has failed", .evidence = evidence, .fix = kResetFix};
+}
+
+}  // namespace
+
+Finding OffTheBus(std::string evidence) {
+  return {.reason = reason::kGpuFallenOffBus,
+          .cause = "it no longer answers on the PCI bus",
+          .evidence = {std::move(evidence)},
+          .fix = "drain and power-cycle the node; if it happens again, have power, cooling and the card's seating checked"};
+}
+
+Finding Missing() {
+  return {.reason = reason::kGpuMissing,
+          .cause = "it was here before, and is not on the PCI bus now",
+          .fix = "have its seating and power checked; if it was taken out on purpose: greenlight gpu accept NODE"};
+}
+
+Finding Hung() {
+  return {.reason = reason::kGpuNotResponding,
+          .cause = "the driver does not answer for it",
+          .evidence = {"a call to NVML has hung"},
+          .fix = "look for 'NVRM' in dmesg; if it does not come back by itself, drain and reboot the node"};
+}
+
+Finding XidFault(int xid) {
+  const std::string evidence = Format("XID {}{}{}", xid, MeaningOf(xid).empty() ? "" : ": ", MeaningOf(xid));
+  if (xid == kFallenOffBus) return OffTheBus(evidence);
+  return {.reason = reason::kGpuXidError, .cause = "the driver has reported an error of the GPU", .evidence = {evidence}, .fix = kResetFix};
+}
+
+std::optional<Finding> Examine(const Card& card, bool fabric_up) {
+  constexpr int kReboot = 2;
+  constexpr int kDrainPeerTraffic = 3;  // It passes by itself.
+  const gpu::Vitals& vitals = card.device.vitals;
+  if (std::optional<Finding> fault = MemoryFault(card)) return fault;
+  if (vitals.recovery_action != 0 && vitals.recovery_action != kDrainPeerTraffic) {
+    const bool reboot = vitals.recovery_action == kReboot;
+    return Finding{.reason = reason::kGpuXidError,
+                   .cause = Format("the driver asks for {}", reboot ? "a reboot of the node" : "a reset of the GPU"),
+                   .evidence = {"the XID behind it is in dmesg"},
+                   .fix = reboot ? "drain and reboot the node" : kResetFix};
+  }
+  // MIG mode turns the links off, and before Hopper they come up only with the fabric.
+  const bool links_lost = fabric_up && !card.device.mig_enabled && card.links.contains(gpu::kSwitch) && vitals.links < CountLinks(card.links);
+  if (!links_lost && !vitals.fabric_failed) return std::nullopt;
+  return Finding{.reason = reason::kGpuLinkDown,
+                 .cause = "it is not fully joined to the NVSwitch fabric",
+                 .evidence = {links_lost ? Format("{} of its {} NVLinks are up", vitals.links, CountLinks(card.links))
+                                         : "NVML says that its registration with the fabric has failed"},
+                 .fix = "read Fabric Manager's log, then reset the GPU or reboot; to use it as it is: greenlight gpu accept NODE"};
+}
+
+Findings WeakBridges(const std::vector<Card>& cards) {
+  const auto is_sound = [&](const std::string& address) {
+    const auto card = std::ranges::find(cards, address, &Card::address);
+    return card != cards.end() && !card->fault && !card->device.mig_enabled;
+  };
+  Findings findings;
+  for (const Card& card : cards) {
+    const auto peer_is_sound = [&](const auto& link) { return is_sound(link.first); };
+    if (card.device.vitals.links >= CountLinks(card.links) || !is_sound(card.address()) || !std::ranges::all_of(card.links, peer_is_sound)) continue;
+    findings.push_back({.reason = reason::kGpuLinkDown,
+                        .severity = Severity::kWarning,
+                        .cause = Format("GPU {}: its NVLink bridge has lost links", gpu::Describe(card.device)),
+                        .evidence = {Format("{} of its {} NVLinks are up", card.device.vitals.links, CountLinks(card.links))},
+                        .fix = "have the bridge's seating checked; if it was taken off on purpose: greenlight gpu accept NODE"});
+  }
+  return findings;
+}
+
+int RankOfFault(std::string_view reason) {
+  constexpr std::string_view kWorstFirst[] = {reason::kGpuMissing, reason::kGpuFallenOffBus, reason::kGpuNotResponding};
+  return static_cast<int>(std::ranges::find(kWorstFirst, reason) - std::begin(kWorstFirst));
+}
+
+std::int64_t CountLinks(const gpu::Numbers& links) {
+  std::int64_t sum = 0;
+  for (const auto& [peer, count] : links) sum += count;
+  return sum;
+}
+
+}  // namespace greenlight::health

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "health/ledger.h"
+
+// Each fault of a GPU, in words. The causes leave out which GPU it is.
+namespace greenlight::health {
+
+Finding OffTheBus(std::string evidence);
+Finding Missing();
+Finding Hung();
+Finding XidFault(int xid);
+// By its vitals.
+std::optional<Finding> Examine(const Card& card, bool fabric_up);
+
+// A warning for each bridge between two GPUs that has lost links. It withdraws neither, since it cannot be told which
+// is at fault.
+Findings WeakBridges(const std::vector<Card>& cards);
+
+// Lower is worse. A worse fault takes the place of another.
+int RankOfFault(std::string_view reason);
+std::int64_t CountLinks(const gpu::Numbers& links);
+
+}  // namespace greenlight::health

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "api/serving.h"
+
+// The DCGM fields that NVML can give.
+namespace greenlight::metrics {
+
+struct Field {
+  std::string_view key;  // Its name less DCGM_FI_, as in gpu::Readings.
+  std::string_view default_type;  // Empty unless it is served by default.
+  std::string_view help;
+  std::string_view aliases;  // Its names in DCGM 4.6, less DCGM_FI_, and in the first exporter, less dcgm_.
+  std::int64_t divisor = 1;  // From a reading to its unit.
+};
+
+std::span<const Field> Fields();
+// By any of its names. Null for one that only DCGM can give, or that nobody knows.
+const Field* FindField(std::string_view name);
+
+// The spec's, or else the default ones.
+std::vector<api::Counter> CountersOf(const api::MetricsSpec& spec);
+// The keys of the readings that they need.
+Strings ReadingsFor(const std::vector<api::Counter>& counters);
+
+// A row of a counters file, in trimmed columns. Empty for a blank line or a comment.
+Strings Columns(std::string_view row);
+// Of a file that `check` has passed. Of rows with the same name, the first counts.
+std::vector<api::Counter> ReadCounters(std::string_view text);
+
+}  // namespace greenlight::metrics

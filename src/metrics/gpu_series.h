@@ -1,0 +1,45 @@
+#pragma once
+
+#include "api/serving.h"
+#include "gpu/sample.h"
+#include "kubelet/pod_resources.h"
+
+namespace greenlight::metrics {
+
+struct GpuState {
+  gpu::Device device;
+  std::optional<gpu::Readings> readings;  // None while it is not watched.
+  std::optional<int> last_xid;
+  std::string_view xid_meaning;
+};
+
+struct Scene {
+  api::MetricsSpec spec;
+  std::string node;
+  std::string driver_version;
+  std::vector<GpuState> gpus;
+  kubelet::Holdings holdings;
+  StringMap pod_uids;                  // By "<namespace>/<name>".
+  std::map<int, std::string> pod_of;  // Likewise named, by process ID.
+};
+
+// The DCGM_FI_* series, as NVIDIA's exporter has them.
+std::string RenderGpuSeries(const Scene& scene);
+
+// For `greenlight status --gpus`.
+struct GpuUse {
+  std::string pci_address;
+  std::optional<std::int64_t> percent;
+  std::optional<std::int64_t> used_mib;
+  Strings pods;
+
+  static void Fields(auto& self, auto field) {
+    field("pciAddress", self.pci_address);
+    field("percent", self.percent);
+    field("usedMiB", self.used_mib);
+    field("pods", self.pods);
+  }
+};
+std::vector<GpuUse> UseOf(const Scene& scene);
+
+}  // namespace greenlight::metrics

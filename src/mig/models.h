@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gpu/inventory.h"
+
+namespace greenlight::mig {
+
+// The profiles of a model that we know by its PCI device ID, or none. They serve where no driver can be asked: offline,
+// and with an older driver while the GPU is not in MIG mode.
+std::vector<gpu::MigProfile> KnownProfiles(std::int64_t device_id);
+
+std::vector<std::int64_t> KnownModels();
+
+// The driver's, or else the known ones.
+std::vector<gpu::MigProfile> ProfilesOf(const gpu::Device& device);
+
+}  // namespace greenlight::mig

@@ -1,0 +1,104 @@
+#include "node/serving.h"
+#include "node/verdicts.h"
+
+namespace greenlight::node {
+namespace {
+
+Finding PluginFinding(const Error& error) {
+  if (error.kind == ErrorKind::kConflict) {
+    return {
+        .reason = reason::kPluginConflict,
+        .cause = "another device plugin serves nvidia.com/gpu on this node, so the GPUs are left to it",
+        .evidence = {error.message},
+        .fix = "remove that plugin, or keep it and label the node nvidia.com/gpu.deploy.device-plugin=false",
+    };
+  }
+  return {
+      .reason = reason::kPluginNotRegistered,
+      .cause = "the kubelet has not taken the list of GPUs",
+      .evidence = {error.message},
+      .fix = "if the kubelet is not just restarting, read its log: journalctl -u kubelet",
+  };
+}
+
+std::optional<Finding> HeldUnderOldName(const Facts& facts) {
+  Strings uuids;
+  for (const gpu::Unit& unit : facts.offer.units) {
+    if (!plugin::TakenElsewhere(unit, facts.holdings).empty()) uuids.push_back(unit.uuid);
+  }
+  if (uuids.empty()) return std::nullopt;
+  return Finding{.reason = reason::kSharingChangePending,
+                 .severity = Severity::kInfo,
+                 .cause = "pods hold devices under an earlier resource name, and as many are offered only when they end",
+                 .evidence = {"pods on them: " + JoinSome(kubelet::PodsOn(facts.holdings, uuids), 8)}};
+}
+
+}  // namespace
+
+Verdict JudgeMig(const Facts& facts) {
+  const std::vector<gpu::Unit>& units = facts.offer.units;
+  const size_t parts = std::ranges::count_if(units, [](const gpu::Unit& unit) { return !unit.profile.empty(); });
+  Verdict verdict{
+      .ready = std::ranges::any_of(units, [&](const gpu::Unit& unit) { return unit.runs_cuda && !Contains(facts.mig.changing, unit.address); }),
+      .message = parts == 0 ? "there are no MIG devices" : Format("{} under the strategy {}", Count(parts, "MIG device"), facts.offer.strategy),
+      .findings = facts.mig.findings,
+  };
+  for (Finding finding : facts.offer.mig_findings) {
+    if (!verdict.ready && facts.mig.changing.empty()) finding.severity = Severity::kError;
+    verdict.findings.push_back(std::move(finding));
+  }
+  verdict.ready |= verdict.findings.empty();
+  return verdict;
+}
+
+Verdict JudgeCuda(const Facts& facts) {
+  if (facts.cuda.empty()) return {.message = "the check is switched off on this node"};
+  const std::vector<gpu::Device> devices = KnownGpus(facts);
+  Strings failures;
+  size_t in_use = 0;
+  const char* noun = "GPU";
+  for (const gpu::Unit& unit : facts.offer.units) {
+    const auto found = facts.cuda.find(unit.uuid);
+    if (found == facts.cuda.end()) continue;
+    if (!unit.profile.empty()) noun = "device";
+    if (found->second.outcome == CudaVerdict::Outcome::kInUse) ++in_use;
+    if (found->second.outcome != CudaVerdict::Outcome::kFailed) continue;
+    failures.push_back(Format("{}{}: {}", gpu::Describe(*std::ranges::find(devices, unit.address, &gpu::Device::pci_address)),
+                              unit.profile.empty() ? "" : ", MIG device " + unit.index, found->second.error));
+  }
+  Verdict verdict{
+      .ready = failures.size() < facts.cuda.size(),
+      .message = Format("a vector addition passed on {}{}", Count(facts.cuda.size() - failures.size() - in_use, noun),
+                        in_use == 0 ? "" : Format("; {} in use by pods and not checked", in_use)),
+  };
+  if (failures.empty()) return verdict;
+  verdict.findings = {{
+      .reason = reason::kCudaCheckFailed,
+      .cause = Format("a vector addition failed on {}, which pods will not get", Count(failures.size(), noun)),
+      .evidence = failures,
+      .fix = "look for 'NVRM: Xid' in dmesg, then reset the GPU (nvidia-smi -r) or reboot; the check repeats by itself",
+  }};
+  return verdict;
+}
+
+Verdict JudgeAdvertised(const Facts& facts, const api::GpuNodeSpec& spec) {
+  if (!facts.dra_socket.empty()) {
+    return {.message = "a DRA driver hands out the GPUs",
+            .findings = {{.reason = reason::kGpuUsedElsewhere,
+                          .severity = Severity::kInfo,
+                          .cause = "a DRA driver hands out this node's GPUs, so they are not offered as nvidia.com/gpu",
+                          .evidence = {facts.dra_socket},
+                          .fix = "none if that is intended"}}};
+  }
+  if (!spec.device_plugin) return {.message = "the device plugin is switched off on this node"};
+  if (!facts.plugin) return Verdict::Blocked(PluginFinding(facts.plugin.error()));
+  Strings counts;
+  for (const auto& [resource, count] : CountHealthy(ListDevices(facts, spec))) counts.push_back(Format("{} {}", count, resource));
+  Verdict verdict{.message = "the kubelet has " + Join(counts, ", "), .findings = facts.mps.findings};
+  if (std::optional<Finding> held = HeldUnderOldName(facts)) verdict.findings.push_back(std::move(*held));
+  verdict.ready = !counts.empty() || verdict.findings.empty();
+  std::ranges::copy(facts.offer.sharing_findings, std::back_inserter(verdict.findings));
+  return verdict;
+}
+
+}  // namespace greenlight::node

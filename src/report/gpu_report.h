@@ -1,0 +1,16 @@
+#pragma once
+
+#include "metrics/gpu_series.h"
+#include "report/fleet_report.h"
+
+// `greenlight status --gpus`.
+namespace greenlight::report {
+
+// What each node's agent has answered, or why it has not.
+using UseByNode = std::map<std::string, Result<std::vector<metrics::GpuUse>>>;
+
+// A GPU's status and use in one object, for each GPU.
+JsonArray ListGpus(const FleetReport& fleet, const UseByNode& use);
+std::string RenderGpuTable(const JsonArray& gpus, const UseByNode& use);
+
+}  // namespace greenlight::report

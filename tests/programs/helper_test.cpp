@@ -1,0 +1,104 @@
+// greenlight-gpu against the simulated driver, and with it the simulator's rules.
+#include <future>
+
+#include "metrics/fields.h"
+#include "mig/models.h"
+#include "node/mig_manager.h"
+#include "node/serving.h"
+#include "gpu/watch.h"
+#include "tests/support/fixture.h"
+
+namespace greenlight {
+namespace {
+
+using Partition = gpu::Partitioned::Outcome;
+
+constexpr char kFirstGpu[] = "0000:1b:00.0";
+
+gpu::Helper HelperFor(const host::Host& host) {
+  return Must(gpu::Helper::Create(InBuild("bin/greenlight-gpu"), driver::ViewOf(host, Must(driver::FindInstall(host, {})))));
+}
+
+TEST(Helper, ReadsTheProfilesThatWeKnowOfflineToo) {
+  for (const char* model : {"a100", "a30", "hgx-h100"}) {
+    const FixtureHost host;
+    host.Simulate(Format("create {} a; install-driver; use", model));
+    gpu::Device device = HelperFor(host).ReadInventory({kFirstGpu}).devices.at(0);
+    EXPECT_THAT(device.mig_profiles, testing::UnorderedElementsAreArray(mig::KnownProfiles(device.pci_id / 0x10000))) << model;
+  }
+}
+
+TEST(Helper, MeetsTheDriversRefusals) {
+  const FixtureHost host;
+  host.Simulate("create a100 a; install-driver; use");
+  const gpu::Helper helper = HelperFor(host);
+  const gpu::MigLayout halves{true, {{"3g.20gb", 0, {3}}, {"3g.20gb", 4, {2, 1}}}};
+  EXPECT_EQ(helper.Partition(kFirstGpu, halves).outcome, Partition::kNeedsReset);
+  host.Simulate("reset 0");
+  EXPECT_EQ(helper.Partition(kFirstGpu, halves).outcome, Partition::kDone);
+  EXPECT_EQ(helper.ReadInventory().devices.at(0).Layout(), halves);
+  host.Simulate("fault in-use:0 on");
+  EXPECT_EQ(helper.Partition(kFirstGpu, {true}).outcome, Partition::kInUse);
+  host.Simulate("fault in-use:0 off");
+  EXPECT_THAT(helper.Partition(kFirstGpu, {true, {{"3g.20gb", 0, {3}}, {"1g.5gb", 3, {1}}}}).error, HasSubstr("Insufficient Resources"));
+  EXPECT_THAT(helper.Partition(kFirstGpu, {true, {{"2g.10gb", 1, {2}}}}).error, HasSubstr("Invalid Argument"));
+}
+
+gpu::Readings ReadEverything(const host::Host& host) {
+  gpu::WatchRequest request{.addresses = {kFirstGpu}, .interval = 10min};
+  for (const metrics::Field& field : metrics::Fields()) request.fields.emplace_back(field.key);
+  std::promise<gpu::Readings> readings;
+  const gpu::Helper helper = HelperFor(host);
+  const auto take = [&](const gpu::Samples& samples) {
+    if (samples.at(0).readings) readings.set_value(*samples[0].readings);
+  };
+  const gpu::Watch watch(helper, request, take, [&](bool /*silent*/) { readings.set_value({}); });
+  return readings.get_future().get();
+}
+
+TEST(Helper, ReadsEveryFieldThatAGpuHas) {
+  const FixtureHost host;
+  host.Simulate("create hgx-h100 a; install-driver; use; load 0 42 80 1000");
+  gpu::Readings readings = ReadEverything(host);
+  Strings lacking;
+  for (const metrics::Field& field : metrics::Fields()) {
+    if (!readings.values.contains(field.key) && !readings.texts.contains(field.key)) lacking.emplace_back(field.key);
+  }
+  // The agent knows three of these itself, and an H100 has neither a fan nor retired pages.
+  EXPECT_THAT(lacking, ElementsAre("DEV_XID_ERRORS", "DRIVER_VERSION", "DEV_RETIRED_SBE", "DEV_RETIRED_DBE", "DEV_RETIRED_PENDING", "DEV_FAN_SPEED", "DEV_SERIAL"));
+  EXPECT_EQ(readings.values["PROF_PIPE_TENSOR_ACTIVE"], 400'000);
+  EXPECT_EQ(readings.values["PROF_PCIE_TX_BYTES"], 40 * 1024 * 1024);
+  EXPECT_EQ(readings.values["DEV_MEMORY_TEMP"], 58);
+  EXPECT_EQ(readings.values["DEV_FB_FREE"], 81559 - 480 - 1000);
+  EXPECT_EQ(readings.processes.at(0).percent, 80);
+}
+
+// One pass of a newly started agent: each GPU's number of MIG devices, and the state.
+std::string StepAsNewAgent(const host::Host& host, api::GpuNodeSpec spec) {
+  node::GpuChecks checks(host, InBuild("bin/greenlight-gpu"), {});
+  node::MigManager manager(host, checks, [] {});
+  node::Facts facts = node::ObserveHost(host, spec);
+  checks.ReadInventory(facts);
+  manager.Step(facts, spec, /*driver_ready=*/true);
+  spec.grants.mig_change = facts.mig.request;
+  manager.Step(facts, spec, /*driver_ready=*/true);
+  std::string text;
+  for (const gpu::Device& device : facts.inventory.devices) text += std::to_string(device.mig_devices.size());
+  return text + " " + facts.mig.status.state;
+}
+
+TEST(MigManager, WorksWithADriverThatTellsNoProfilesAndRestoresAfterItsReload) {
+  const FixtureHost host;
+  host.Simulate("create hgx-h100 a; install-driver --version 535.183.01; use");
+  EXPECT_EQ(StepAsNewAgent(host, {.mig = {.manage = true, .config = "all-balanced"}}), "44444444 success");
+  host.Simulate("mig 1 off; mig 2 7g.80gb");
+  EXPECT_EQ(StepAsNewAgent(host, {.mig = {.manage = true}}), "40144444 success");
+  host.Simulate("rmmod");
+  host.Put("/proc/sys/kernel/random/boot_id", "another");
+  host.Simulate("use");
+  EXPECT_EQ(StepAsNewAgent(host, {}), "00000000 ");
+  EXPECT_EQ(StepAsNewAgent(host, {.mig = {.manage = true}}), "40144444 success");
+}
+
+}  // namespace
+}  // namespace greenlight
