@@ -11,7 +11,6 @@
 namespace greenlight::sim {
 namespace {
 
-
 struct Layout {
   std::string root;
   std::string libraries;
@@ -211,11 +210,12 @@ Result<> MakeDeviceNodes(const host::Host& host, const Machine& machine) {
     for (const Instance& instance : machine.StateOf(gpu).instances) {
       const unsigned first = 3 + (gpu.minor * 15 + instance.id) * 9;
       for (unsigned minor = first; minor <= first + instance.parts.size(); ++minor) {
-        TRY(host.MakeCharDevice(Format("/dev/nvidia-caps/nvidia-cap{}", minor), makedev(kCapabilityMajor, minor), 0444));
+        TRY(host.MakeCharDevice(Format("/dev/nvidia-caps/nvidia-cap{}", minor), makedev(kCapabilityMajor, minor),
+                                0444));
       }
     }
   }
-TRY(host.MakeCharDevice("/dev/nvidiactl", makedev(kMajor, 255), 0666));
+  TRY(host.MakeCharDevice("/dev/nvidiactl", makedev(kMajor, 255), 0666));
   return host.MakeCharDevice("/dev/nvidia-uvm", makedev(kUvmMajor, 0), 0666);
 }
 

@@ -43,7 +43,8 @@ GpuState ParseState(std::string_view text) {
   for (size_t row = 1; row < rows.size(); ++row) {
     const std::vector<unsigned>& numbers = rows[row];
     state.instances.push_back({numbers.at(0), numbers.at(1), numbers.at(2)});
-    for (size_t i = 3; i + 1 < numbers.size(); i += 2) state.instances.back().parts.push_back({numbers[i], numbers[i + 1]});
+    for (size_t i = 3; i + 1 < numbers.size(); i += 2)
+      state.instances.back().parts.push_back({numbers[i], numbers[i + 1]});
   }
   return state;
 }
@@ -159,11 +160,13 @@ std::string Write(const Machine& machine) {
   std::string text = Format("profile={}\nserial={}\nlayout={}\nfiles={}\nmodule={}\nuvm={}\nfaults={}",
                             machine.profile_name, machine.serial, machine.layout, machine.files_version,
                             machine.module_version, machine.uvm_loaded, Join(machine.faults, ","));
-  for (size_t i = 0; i < machine.gpu_states.size(); ++i) text += Format("\ngpu{}={}", i, WriteState(machine.gpu_states[i]));
+  for (size_t i = 0; i < machine.gpu_states.size(); ++i)
+    text += Format("\ngpu{}={}", i, WriteState(machine.gpu_states[i]));
   text += "\nxids=";
   for (const Xid& xid : machine.xids) text += Format("{}:{},", xid.gpu, xid.code);
   text += "\nloads=";
-  for (const Load& load : machine.loads) text += Format("{}:{}:{}:{},", load.gpu, load.pid, load.percent, load.memory_mib);
+  for (const Load& load : machine.loads)
+    text += Format("{}:{}:{}:{},", load.gpu, load.pid, load.percent, load.memory_mib);
   return Format("{:<4095}\n", text);  // Of fixed size, so that one write replaces it under its readers.
 }
 
@@ -171,9 +174,15 @@ Machine Parse(std::string_view text) {
   StringMap values;
   for (const std::string& line : Split(text, "\n"))
     values[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
-  Machine machine{values["profile"], values["serial"], values["layout"], values["files"], values["module"],
-                  values["uvm"] == "true", Split(values["faults"], ",")};
-  for (unsigned i = 0; i < machine.profile().gpu_count; ++i) machine.gpu_states.push_back(ParseState(values[Format("gpu{}", i)]));
+  Machine machine{values["profile"],
+                  values["serial"],
+                  values["layout"],
+                  values["files"],
+                  values["module"],
+                  values["uvm"] == "true",
+                  Split(values["faults"], ",")};
+  for (unsigned i = 0; i < machine.profile().gpu_count; ++i)
+    machine.gpu_states.push_back(ParseState(values[Format("gpu{}", i)]));
   for (const auto& row : Rows(values["xids"])) machine.xids.push_back({row.at(0), row.at(1)});
   for (const auto& row : Rows(values["loads"])) machine.loads.push_back({row.at(0), row.at(1), row.at(2), row.at(3)});
   return machine;

@@ -76,9 +76,9 @@ struct Machine {
   std::string files_version;   // Empty if no driver is installed.
   std::string module_version;  // Empty if none is loaded.
   bool uvm_loaded = false;
-  Strings faults;                   // "fabric-down", or for one GPU "lost:3".
+  Strings faults;                    // "fabric-down", or for one GPU "lost:3".
   std::vector<GpuState> gpu_states;  // By index.
-  std::vector<Xid> xids;            // Since the module was loaded.
+  std::vector<Xid> xids;             // Since the module was loaded.
   std::vector<Load> loads;
 
   [[nodiscard]] const Profile& profile() const;

@@ -94,7 +94,8 @@ Result<> Rmmod(const host::Host& host, Machine& machine) {
 }
 
 Result<> SetFault(const std::string& fault, const std::string& state, Machine& machine) {
-  Strings known = {"fabric-down", "mellanox", "nouveau", "nouveau-busy", "unsigned", "no-reset", "slow-mig", "odd-name"};
+  Strings known = {"fabric-down", "mellanox", "nouveau",  "nouveau-busy",
+                   "unsigned",    "no-reset", "slow-mig", "odd-name"};
   for (const char* step : {"repos", "headers", "compiler", "build", "selinux", "peermem", "fabric-manager", "other"}) {
     known.push_back(Format("install:{}", step));
   }

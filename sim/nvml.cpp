@@ -15,7 +15,7 @@ struct NvmlSession {
   std::mutex mutex;
   int users = 0;
   std::vector<Gpu> gpus;
-  std::list<Target> targets;       // A handle is an address in here.
+  std::list<Target> targets;        // A handle is an address in here.
   std::map<unsigned, Fd> attached;  // Like the real one, it keeps a GPU's device node open once it has touched it.
 };
 
@@ -47,7 +47,8 @@ nvmlPciInfo_t PciInfo(const Profile& profile, unsigned bus) {
 void* HandleOf(const Target& target) {
   const std::scoped_lock lock(TheNvmlSession().mutex);
   for (Target& each : TheNvmlSession().targets) {
-    if (each.gpu.index == target.gpu.index && each.instance == target.instance && each.part == target.part) return &each;
+    if (each.gpu.index == target.gpu.index && each.instance == target.instance && each.part == target.part)
+      return &each;
   }
   return &TheNvmlSession().targets.emplace_back(target);
 }
@@ -168,7 +169,9 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length)
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char* name, unsigned length) {
-  return Query(device, name, [&](const View& view) { return CopyText(view.machine.Has("odd-name") ? R"(Tesla "T4" \ x\n)" : view.machine.profile().model, name, length); });
+  return Query(device, name, [&](const View& view) {
+    return CopyText(view.machine.Has("odd-name") ? R"(Tesla "T4" \ x\n)" : view.machine.profile().model, name, length);
+  });
 }
 
 nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned length) {

@@ -168,7 +168,8 @@ nvmlReturn_t nvmlComputeInstanceDestroy(nvmlComputeInstance_t handle) {
   return Query(handle, handle, [&](const View& view) {
     if (IsHeldByAnother(view.machine, view.gpu)) return NVML_ERROR_IN_USE;
     return Alter(view, [&](GpuState& state) {
-      std::erase_if(InstanceIn(state, view).parts, [&](const ComputeInstance& each) { return each.id == view.part->id; });
+      std::erase_if(InstanceIn(state, view).parts,
+                    [&](const ComputeInstance& each) { return each.id == view.part->id; });
       return NVML_SUCCESS;
     });
   });

@@ -25,7 +25,8 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t
 nvmlReturn_t nvmlDeviceGetNvLinkRemoteDeviceType(nvmlDevice_t device, unsigned link, nvmlIntNvLinkDeviceType_t* type) {
   return Answer(device, type, [&](const View& view) {
     const Profile& profile = view.machine.profile();
-    return If(link < profile.nvlinks, profile.has_fabric ? NVML_NVLINK_DEVICE_TYPE_SWITCH : NVML_NVLINK_DEVICE_TYPE_GPU);
+    return If(link < profile.nvlinks,
+              profile.has_fabric ? NVML_NVLINK_DEVICE_TYPE_SWITCH : NVML_NVLINK_DEVICE_TYPE_GPU);
   });
 }
 

@@ -9,7 +9,8 @@ Condition MakeCondition(std::string type, bool holds, std::string reason, std::s
 }
 
 bool IsKubeletCondition(std::string_view type) {
-  return type == "Ready" || type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure" || type == "NetworkUnavailable";
+  return type == "Ready" || type == "MemoryPressure" || type == "DiskPressure" || type == "PIDPressure" ||
+         type == "NetworkUnavailable";
 }
 
 Condition FindCondition(const Conditions& conditions, std::string_view type) {

@@ -134,7 +134,7 @@ struct GpuNodeSpec {
     field("health", self.health);
     field("metrics", self.metrics);
     field("findings", self.findings);
-field("grants", self.grants);
+    field("grants", self.grants);
     field("proof", self.proof);
   }
   bool operator==(const GpuNodeSpec&) const = default;
@@ -262,7 +262,7 @@ struct GpuNodeStatus {
     field("driver", self.driver);
     field("runtime", self.runtime);
     field("mig", self.mig);
-field("labels", self.labels);
+    field("labels", self.labels);
     field("resources", self.resources);
     field("requests", self.requests);
     field("proofKey", self.proof_key);

@@ -10,7 +10,9 @@ inline kube::Resource NvidiaDrivers() { return {"nvidia.com/v1alpha1", "NVIDIADr
 inline kube::Resource GpuNodes() { return {"greenlight.gpu/v1alpha1", "GPUNode", "gpunodes"}; }
 
 inline constexpr char kGpuResource[] = "nvidia.com/gpu";
-inline bool IsGpuResource(std::string_view name) { return name.starts_with(kGpuResource) || name.starts_with("nvidia.com/mig-"); }
+inline bool IsGpuResource(std::string_view name) {
+  return name.starts_with(kGpuResource) || name.starts_with("nvidia.com/mig-");
+}
 inline constexpr char kGpuPresentLabel[] = "nvidia.com/gpu.present";
 inline constexpr char kDeployLabelPrefix[] = "nvidia.com/gpu.deploy.";
 inline constexpr char kAgentLabel[] = "greenlight.gpu/agent";

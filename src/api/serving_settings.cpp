@@ -60,8 +60,8 @@ void ReadHealth(SettingReader& policy, SettingReader& own, HealthSpec& health) {
   ReadNumber(own, "greenlight.health.retestSeconds", 1, health.retest_seconds);
   ReadNumber(own, "greenlight.health.maxReturns", 0, health.most_returns);
   own.Read("greenlight.health.condition", health.condition);
-  if (!IsAlphanumericOr(health.condition, "-./") || health.condition.size() > 100 || IsKubeletCondition(health.condition) ||
-      health.condition == "GPUReady") {
+  if (!IsAlphanumericOr(health.condition, "-./") || health.condition.size() > 100 ||
+      IsKubeletCondition(health.condition) || health.condition == "GPUReady") {
     own.Reject("greenlight.health.condition", Format("'{}' is taken, or is no name for a condition", health.condition));
   }
 }
@@ -91,7 +91,7 @@ void ReadMonitoring(SettingReader& policy, MonitoringSettings& monitoring) {
   policy.ReadChoice("dcgmExporter.service.internalTrafficPolicy", monitoring.traffic_policy, {"Cluster", "Local"});
   policy.Read("dcgmExporter.serviceMonitor.enabled", monitoring.service_monitor);
   policy.Read("operator.metrics.serviceMonitor.enabled", monitoring.operator_monitor);
-policy.Read("dcgmExporter.serviceMonitor.additionalLabels", monitoring.monitor_labels);
+  policy.Read("dcgmExporter.serviceMonitor.additionalLabels", monitoring.monitor_labels);
   for (const std::string key : {"interval", "scrapeTimeout", "honorLabels", "relabelings"}) {
     const Json& value = policy.Take("dcgmExporter.serviceMonitor." + key);
     if (!value.is_null() && value != "") Make(monitoring.endpoint, key) = value;
@@ -159,7 +159,8 @@ PluginFile ReadPluginFile(const Json& file) {
   const Json& way = reader.Take(mps ? "sharing.mps" : "sharing.timeSlicing");
   if (!way.is_null()) plugin.sharing = mps ? kMps : kTimeSlicing;
   plugin.one_per_container = Flag(At(way, "failRequestsGreaterThanOne"), mps);
-  for (const Json& entry : Items(At(way, "resources"))) plugin.shared.push_back(ReadShared(entry, Flag(At(way, "renameByDefault"))));
+  for (const Json& entry : Items(At(way, "resources")))
+    plugin.shared.push_back(ReadShared(entry, Flag(At(way, "renameByDefault"))));
   read.ignored = reader.Unread();
   return read;
 }
@@ -181,6 +182,8 @@ MigLayouts ReadMigFile(const Json& file) {
   return layouts;
 }
 
-std::string FullResourceName(std::string_view name) { return Format("{}{}", name.contains('/') ? "" : "nvidia.com/", name); }
+std::string FullResourceName(std::string_view name) {
+  return Format("{}{}", name.contains('/') ? "" : "nvidia.com/", name);
+}
 
 }  // namespace greenlight::api

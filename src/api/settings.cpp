@@ -114,7 +114,7 @@ Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values
   ReadNode(policy, settings.node);
   settings.has_mig_strategy = !Text(At(policy_spec, "mig", "strategy")).empty();
   ReadServing(policy, own, settings.node, settings.files, settings.monitoring);
-ReadPods(policy, settings.pods);
+  ReadPods(policy, settings.pods);
   ReadPolicyDriver(policy, settings.driver);
   settings.driver.pods = settings.pods;
   policy.Read("driver.useNvidiaDriverCRD", settings.driver_pools);
@@ -134,8 +134,8 @@ ReadPods(policy, settings.pods);
   if (!problems.empty()) return Fail(ErrorKind::kInvalid, "{}", Join(problems, "; "));
 
   std::set<std::string> ignored;
-  for (const Strings& paths :
-       {own.Unread(), settings.own.ignored_values, policy.Unread(), IgnoredDefaults(policy_spec, settings.monitoring.nvidia_exporter)}) {
+  for (const Strings& paths : {own.Unread(), settings.own.ignored_values, policy.Unread(),
+                               IgnoredDefaults(policy_spec, settings.monitoring.nvidia_exporter)}) {
     ignored.insert(paths.begin(), paths.end());
   }
   settings.ignored.assign(ignored.begin(), ignored.end());

@@ -22,11 +22,11 @@ struct OwnSettings {
 // All that the administrator asked for, checked and with defaults.
 struct Settings {
   OwnSettings own;
-  GpuNodeSpec node;  // Before a node's own labels are considered.
+  GpuNodeSpec node;               // Before a node's own labels are considered.
   bool has_mig_strategy = false;  // Without one, a node's file may give it.
   FileSources files;
   MonitoringSettings monitoring;
-PodShape pods;
+  PodShape pods;
   DriverSettings driver;
   bool driver_pools = false;   // NVIDIADrivers take the place of `driver`.
   bool driver_toolkit = true;  // On OpenShift.

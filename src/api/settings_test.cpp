@@ -47,7 +47,7 @@ TEST(Settings, MistakesAreNamedByPath) {
       {"toolkit: {enabled: 'maybe'}", "toolkit.enabled: 'maybe' is not true or false"},
       {"devicePlugin: {env: [{name: DP_DISABLE_HEALTHCHECKS, value: '48,x'}]}", "'x' is neither an XID nor 'all'"},
       {"devicePlugin: {env: [{name: DEVICE_LIST_STRATEGY, value: 'envvar,cdi'}]}", "'cdi' is not one of envvar"},
-{"toolkit: false", "toolkit: it must be a map"},
+      {"toolkit: false", "toolkit: it must be a map"},
       {"driver: {version: '535 server'}", "driver.version: '535 server' is not a tag or a digest"},
       {"driver: {kernelModuleType: closed}", "'closed' is not one of auto, open, proprietary"},
       {"driver: {certConfig: {name: ../x}}", "driver.certConfig.name: '../x' is not the name of a ConfigMap"},

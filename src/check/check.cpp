@@ -28,7 +28,7 @@ void CheckNode(Node node, bool nested) {
     if (!node.value.is_null()) (file.kind == FileKind::kMig ? CheckMig : CheckSharing)(node);
     return;
   }
-if (node.value.is_null() || (nested && !node.value.is_object())) return;
+  if (node.value.is_null() || (nested && !node.value.is_object())) return;
   if (node.value.is_array() || kind.ends_with("List")) {
     for (const Node& item : (node.value.is_array() ? node : node["items"]).Children()) CheckNode(item, nested);
   } else if (!node.value.is_object()) {

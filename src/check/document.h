@@ -10,7 +10,7 @@ struct File {
   std::string name;
   Strings lines;
   FileKind kind = FileKind::kAny;
-Outcome outcome;
+  Outcome outcome;
 
   void Remark(int line, Finding finding);
 };

@@ -24,12 +24,17 @@ void ExpectOneOf(const Node& node, const Strings& choices) {
 
 void CheckSelection(const Node& resource) {
   const Json& devices = resource["devices"].value;
-  const auto is_device = [](const Json& each) { return signature::Matches(Spelling(each), R"(^(\d+(:\d+)?|(?-i:GPU|MIG)-[\w/-]+)$)"); };
-  if (!devices.is_null() && devices != "all" && Number(devices) < 1 && (Items(devices).empty() || !std::ranges::all_of(Items(devices), is_device)))
+  const auto is_device = [](const Json& each) {
+    return signature::Matches(Spelling(each), R"(^(\d+(:\d+)?|(?-i:GPU|MIG)-[\w/-]+)$)");
+  };
+  if (!devices.is_null() && devices != "all" && Number(devices) < 1 &&
+      (Items(devices).empty() || !std::ranges::all_of(Items(devices), is_device)))
     resource["devices"].Reject("`devices` must be `all`, a count, or a list of indices or UUIDs");
   const std::string rename = api::FullResourceName(Spelling(resource["rename"].value));
-  if (!resource["rename"].value.is_null() && !signature::Matches(rename, R"(^(?-i:nvidia\.com)/[a-z0-9]([\w.-]{0,50}[a-z0-9])?$)"))
-    resource["rename"].Reject(Format("'{}' is no name for a resource of nvidia.com", rename), "use up to 52 letters, digits, dots and dashes");
+  if (!resource["rename"].value.is_null() &&
+      !signature::Matches(rename, R"(^(?-i:nvidia\.com)/[a-z0-9]([\w.-]{0,50}[a-z0-9])?$)"))
+    resource["rename"].Reject(Format("'{}' is no name for a resource of nvidia.com", rename),
+                              "use up to 52 letters, digits, dots and dashes");
 }
 
 void CheckReplicated(const Node& way, bool is_mps) {
@@ -83,7 +88,9 @@ void CheckFit(const Node& entry) {
   const api::MigEntry read = api::ReadMigEntry(entry.value);
   std::optional<Error> misfit;
   for (const std::int64_t model : mig::KnownModels()) {
-    const auto names_it = [&](const std::string& filter) { return Lower(filter).starts_with(Format("0x{:04x}10de", model)); };
+    const auto names_it = [&](const std::string& filter) {
+      return Lower(filter).starts_with(Format("0x{:04x}10de", model));
+    };
     if (!read.filters.empty() && std::ranges::none_of(read.filters, names_it)) continue;
     const Result<gpu::MigLayout> layout = mig::Solve(mig::KnownProfiles(model), read.profiles);
     if (layout && read.filters.empty()) return;
@@ -95,7 +102,7 @@ void CheckFit(const Node& entry) {
 
 void CheckLayoutEntry(const Node& entry) {
   const size_t remarks_before = entry.passage.file.outcome.remarks.size();
-const Json& devices = entry["devices"].value;
+  const Json& devices = entry["devices"].value;
   const bool indices = !Items(devices).empty() &&
                        std::ranges::all_of(Items(devices), [](const Json& each) { return Number(each, -1) >= 0; });
   if (devices != "all" && !indices) entry["devices"].Reject("`devices` must be `all`, or a list of GPU indices");
@@ -139,7 +146,8 @@ void CheckMig(const Node& config) {
     if (Items(layout.value).empty()) layout.Reject(Format("{} has no entry", layout.path));
     for (const Node& entry : layout.value.is_array() ? layout.Children() : std::vector<Node>()) CheckLayoutEntry(entry);
   }
-  if (Members(config["mig-configs"].value).empty()) config.Reject("the file has no layout under `mig-configs`", "add one");
+  if (Members(config["mig-configs"].value).empty())
+    config.Reject("the file has no layout under `mig-configs`", "add one");
 }
 
 }  // namespace greenlight::check

@@ -4,12 +4,14 @@ namespace greenlight::driver {
 
 Result<Command> ToolCommand(const host::Host& host, const Install& install, std::string_view name) {
   const auto tool = std::ranges::find(install.programs, JoinPath("/usr/bin", name), &File::in_container);
-  if (tool == install.programs.end()) return Fail(ErrorKind::kNotFound, "the driver under {} has no {}", install.root, name);
+  if (tool == install.programs.end())
+    return Fail(ErrorKind::kNotFound, "the driver under {} has no {}", install.root, name);
 
   const size_t prefix = install.dev_root == "/" ? 0 : host.Canonical(install.dev_root).size();
   Strings folders;
   for (const Library& library : install.libraries) {
-    if (std::string folder(DirName(library.on_host).substr(prefix)); !Contains(folders, folder)) folders.push_back(folder);
+    if (std::string folder(DirName(library.on_host).substr(prefix)); !Contains(folders, folder))
+      folders.push_back(folder);
   }
   const std::string program = tool->on_host.substr(prefix);
   return Command{.arguments = {program},
@@ -25,7 +27,8 @@ Result<> ResetGpu(const host::Host& host, const Install& install, const std::str
   const Exit exit = TRY(Run(command));
   if (exit.status == 0) return {};
   const std::string message = Shorten(Printable(Join(Split(exit.out + exit.err, "\n"), " ")), 300);
-  return Fail(Lower(message).contains("in use") ? ErrorKind::kConflict : ErrorKind::kOther, "nvidia-smi -r: {}", message);
+  return Fail(Lower(message).contains("in use") ? ErrorKind::kConflict : ErrorKind::kOther, "nvidia-smi -r: {}",
+              message);
 }
 
 }  // namespace greenlight::driver

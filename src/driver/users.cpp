@@ -46,7 +46,8 @@ Strings FindUsers(const host::Host& host) {
 }
 
 Strings FindUsersOf(const host::Host& host, int minor) {
-  return DescribeEach(host, [&](const std::string& process) { return HoldsDevice(host, process, Format("/nvidia{}", minor)); });
+  return DescribeEach(
+      host, [&](const std::string& process) { return HoldsDevice(host, process, Format("/nvidia{}", minor)); });
 }
 
 bool IsHeldByHelper(const host::Host& host) {

@@ -45,7 +45,8 @@ bool Cluster::Start(const std::stop_token& stop) {
     (informers.Start(), ...);
     return (informers.WaitForSync(stop) && ...);
   };
-  return start(policies, pools, config_maps, services, namespaces, daemon_sets, runtime_classes, nodes, gpu_nodes, pods);
+  return start(policies, pools, config_maps, services, namespaces, daemon_sets, runtime_classes, nodes, gpu_nodes,
+               pods);
 }
 
 void Cluster::PodChanged(const PodView& pod) {

@@ -101,7 +101,7 @@ Json AgentDaemonSet(const Intent& intent) {
   Make(node_name, "valueFrom", "fieldRef", "fieldPath") = "spec.nodeName";
   Make(container, "env") = One(node_name);
   Make(container, "ports") = One(JsonObject{{"name", "metrics"}, {"containerPort", api::kMetricsPort}});
-Make(container, "securityContext", "privileged") = true;
+  Make(container, "securityContext", "privileged") = true;
   Make(container, "securityContext", "runAsUser") = 0;
   Make(container, "securityContext", "runAsNonRoot") = false;
   Make(container, "resources") = Members(intent.settings.own.agent_resources);
@@ -157,7 +157,7 @@ Json ProofPod(const Intent& intent, const std::string& node, const std::string& 
 
 std::string SettingBehind(std::string_view name, std::string_view path) {
   if (name.starts_with("nvidia-dcgm")) return "the ClusterPolicy's dcgm and dcgmExporter";
-if (name.starts_with("nvidia-driver-")) return "the ClusterPolicy's driver and daemonsets, or the NVIDIADriver";
+  if (name.starts_with("nvidia-driver-")) return "the ClusterPolicy's driver and daemonsets, or the NVIDIADriver";
   const std::pair<const char*, const char*> settings[] = {
       {"imagePullSecrets", "the Helm value greenlight.imagePullSecrets"},
       {"imagePullPolicy", "the Helm value greenlight.imagePullPolicy"},

@@ -24,8 +24,10 @@ void AddNodes(const Cluster& cluster, web::Exposition& out) {
     }
   });
   AddGauge(out, "gpu_nodes_total", "Nodes that have an NVIDIA GPU.", total);
-  AddGauge(out, "reconciliation_has_nfd_labels", "1 once a node has the PCI labels of a GPU, from whichever source.", total > 0 ? 1 : 0);
-  AddGauge(out, "openshift_driver_toolkit_rhcos_tags_missing", "1 if a node's RHCOS has no Driver Toolkit.", tag_missing ? 1 : 0);
+  AddGauge(out, "reconciliation_has_nfd_labels", "1 once a node has the PCI labels of a GPU, from whichever source.",
+           total > 0 ? 1 : 0);
+  AddGauge(out, "openshift_driver_toolkit_rhcos_tags_missing", "1 if a node's RHCOS has no Driver Toolkit.",
+           tag_missing ? 1 : 0);
   out.Family("greenlight_nodes", "gauge", "GPU nodes, by the reason of their condition GPUReady.");
   for (const auto& [reason, count] : by_reason) out.Add(web::Label("reason", reason), count);
 }
@@ -37,7 +39,8 @@ void AddUpgrades(const Cluster& cluster, web::Exposition& out) {
     const std::string_view state = Lookup(node->labels, api::kUpgradeStateLabel);
     if (!state.empty()) ++counts[kinds.contains(state) ? std::string(Lookup(kinds, state)) : "in_progress"];
   }
-  for (const auto& [kind, count] : counts) AddGauge(out, "nodes_upgrades_" + kind, "Nodes by the state of their driver's upgrade.", count);
+  for (const auto& [kind, count] : counts)
+    AddGauge(out, "nodes_upgrades_" + kind, "Nodes by the state of their driver's upgrade.", count);
 }
 
 void AddOpenShift(const Intent& intent, web::Exposition& out) {
@@ -45,7 +48,8 @@ void AddOpenShift(const Intent& intent, web::Exposition& out) {
   const bool missing = wanted && !intent.openshift.toolkit_images;
   const bool broken = wanted && !missing && intent.openshift.toolkit_images->empty();
   const int enabled = missing || broken ? -1 : 1;
-  AddGauge(out, "openshift_driver_toolkit_enabled", "1 if it is used, 0 if not asked for, and -1 if it cannot be.", wanted ? enabled : 0);
+  AddGauge(out, "openshift_driver_toolkit_enabled", "1 if it is used, 0 if not asked for, and -1 if it cannot be.",
+           wanted ? enabled : 0);
   AddGauge(out, "openshift_driver_toolkit_imagestream_missing", "1 if its image stream is missing.", missing ? 1 : 0);
   AddGauge(out, "openshift_driver_toolkit_imagestream_broken", "1 if its image stream names no image.", broken ? 1 : 0);
 }
@@ -60,7 +64,8 @@ void Meters::Record(Outcome outcome, const Cluster& cluster) {
     ++failures_;
   }
   web::Exposition out;
-  AddGauge(out, "reconciliation_status", "1 if ready, 0 if not, -1 without a policy, and -2 on an error.", static_cast<std::int64_t>(outcome));
+  AddGauge(out, "reconciliation_status", "1 if ready, 0 if not, -1 without a policy, and -2 on an error.",
+           static_cast<std::int64_t>(outcome));
   AddGauge(out, "reconciliation_last_success_ts_seconds", "When the policy was last found ready.", last_success_);
   out.Family("gpu_operator_reconciliation_total", "counter", "Looks at the policy.");
   out.Add("", passes_);

@@ -5,7 +5,8 @@
 
 namespace greenlight::fleet {
 
-// Sets the label nvidia.com/mig.config.state, and pauses the node's GPU clients while its agent asks to change a layout.
+// Sets the label nvidia.com/mig.config.state, and pauses the node's GPU clients while its agent asks to change a
+// layout.
 void PlanMigLabels(const NodeState& state, StringMap& labels);
 
 // What a node's MIG change needs of the cluster. Several threads may run it, on different nodes.

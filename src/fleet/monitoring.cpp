@@ -45,17 +45,21 @@ Json DcgmDaemonSet(const Intent& intent, bool is_exporter) {
                          {"runtimeClassName", settings.node.runtime.handler},
                          {"priorityClassName", settings.pods.priority_class},
                          {"tolerations", settings.pods.tolerations}};
-  Make(spec, "nodeSelector") = JsonObject{{kDcgmLabel, "true"}, {Format("{}{}", api::kDeployLabelPrefix, is_exporter ? "dcgm-exporter" : "dcgm"), "true"}};
+  Make(spec, "nodeSelector") = JsonObject{
+      {kDcgmLabel, "true"}, {Format("{}{}", api::kDeployLabelPrefix, is_exporter ? "dcgm-exporter" : "dcgm"), "true"}};
   for (const Strings& secrets : {settings.own.image_pull_secrets, component.pull_secrets}) {
     for (const std::string& secret : secrets) Append(Make(spec, "imagePullSecrets"), JsonObject{{"name", secret}});
   }
-  Json container = JsonObject{{"name", is_exporter ? name : name + "-ctr"},
-                              {"image", Format("{}{}{}", component.image, component.version.contains(':') ? '@' : ':', component.version)},
-                              {"imagePullPolicy", component.pull_policy},
-                              {"args", ToJson(component.arguments)},
-                              {"resources", Members(is_exporter ? settings.monitoring.exporter_resources : settings.monitoring.engine_resources)},
-                              {"securityContext", JsonObject{{"privileged", true}, {"runAsUser", 0}}}};
-  Append(Make(container, "ports"), JsonObject{{"name", is_exporter ? "metrics" : "dcgm"}, {"containerPort", is_exporter ? api::kMetricsPort : kEnginePort}});
+  Json container = JsonObject{
+      {"name", is_exporter ? name : name + "-ctr"},
+      {"image", Format("{}{}{}", component.image, component.version.contains(':') ? '@' : ':', component.version)},
+      {"imagePullPolicy", component.pull_policy},
+      {"args", ToJson(component.arguments)},
+      {"resources",
+       Members(is_exporter ? settings.monitoring.exporter_resources : settings.monitoring.engine_resources)},
+      {"securityContext", JsonObject{{"privileged", true}, {"runAsUser", 0}}}};
+  Append(Make(container, "ports"), JsonObject{{"name", is_exporter ? "metrics" : "dcgm"},
+                                              {"containerPort", is_exporter ? api::kMetricsPort : kEnginePort}});
   StringMap env = component.env;
   env.emplace("NVIDIA_VISIBLE_DEVICES", "all");
   if (is_exporter) {
@@ -63,11 +67,13 @@ Json DcgmDaemonSet(const Intent& intent, bool is_exporter) {
     env.insert({{"DCGM_EXPORTER_LISTEN", ":9400"},
                 {"DCGM_EXPORTER_KUBERNETES", "true"},
                 {"DCGM_REMOTE_HOSTENGINE_INFO", Format("{}:{}", kEngine, kEnginePort)},
-                {"DCGM_EXPORTER_COLLECTORS", Format("/etc/dcgm-exporter/{}.csv", counters.empty() ? "dcp-metrics-included" : "dcgm-metrics")}});
+                {"DCGM_EXPORTER_COLLECTORS",
+                 Format("/etc/dcgm-exporter/{}.csv", counters.empty() ? "dcp-metrics-included" : "dcgm-metrics")}});
     Json node_name = JsonObject{{"name", "NODE_NAME"}};
     Make(node_name, "valueFrom", "fieldRef", "fieldPath") = "spec.nodeName";
     Append(Make(container, "env"), node_name);
-    AddVolume(spec, container, "pod-resources", {{"hostPath", JsonObject{{"path", JoinPath(settings.node.kubelet_root_dir, "pod-resources")}}}},
+    AddVolume(spec, container, "pod-resources",
+              {{"hostPath", JsonObject{{"path", JoinPath(settings.node.kubelet_root_dir, "pod-resources")}}}},
               {{"mountPath", "/var/lib/kubelet/pod-resources"}});
     if (!counters.empty()) {
       AddVolume(spec, container, "counters", {{"configMap", JsonObject{{"name", counters}}}},
@@ -80,7 +86,8 @@ Json DcgmDaemonSet(const Intent& intent, bool is_exporter) {
   Json set = Named(intent, kube::DaemonSets(), name, settings.pods.labels);
   const Json labels = At(set, "metadata", "labels");
   Make(set, "spec", "selector", "matchLabels", "app") = name;
-  Make(set, "spec", "template", "metadata") = JsonObject{{"labels", labels}, {"annotations", ToJson(settings.pods.annotations)}};
+  Make(set, "spec", "template", "metadata") =
+      JsonObject{{"labels", labels}, {"annotations", ToJson(settings.pods.annotations)}};
   Make(set, "spec", "template", "spec") = spec;
   return set;
 }
@@ -92,13 +99,15 @@ std::vector<Json> Services(const Intent& intent) {
   const api::MetricsSpec& metrics = intent.settings.node.metrics;
   std::vector<Json> services = {Service(intent, kOperator, kOperator, "gpu-operator-metrics", 8080)};
   if (metrics.gpus || monitoring.nvidia_exporter) {
-    services.push_back(Service(intent, kExporter, metrics.gpus ? kAgentName : kExporter, "gpu-metrics", api::kMetricsPort));
+    services.push_back(
+        Service(intent, kExporter, metrics.gpus ? kAgentName : kExporter, "gpu-metrics", api::kMetricsPort));
     Make(services.back(), "spec", "type") = monitoring.service_type;
     Make(services.back(), "spec", "internalTrafficPolicy") = monitoring.traffic_policy;
   }
   // The agent's own series are otherwise behind the exporter's name.
   if (!metrics.gpus) services.push_back(Service(intent, kAgentName, kAgentName, "metrics", api::kMetricsPort));
-  if (metrics.node_status) services.push_back(Service(intent, "nvidia-node-status-exporter", kAgentName, "node-status", api::kNodeStatusPort));
+  if (metrics.node_status)
+    services.push_back(Service(intent, "nvidia-node-status-exporter", kAgentName, "node-status", api::kNodeStatusPort));
   if (monitoring.nvidia_exporter) {
     services.push_back(Service(intent, kEngine, kEngine, "dcgm", kEnginePort));
     Make(services.back(), "spec", "internalTrafficPolicy") = "Local";

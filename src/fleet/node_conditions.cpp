@@ -10,8 +10,9 @@ namespace {
 constexpr size_t kMostFindingsTold = 16;
 
 bool IsHardwareFault(const Finding& finding) {
-  constexpr std::string_view kReasons[] = {reason::kGpuFallenOffBus, reason::kGpuMissing, reason::kGpuNotResponding, reason::kGpuMemoryError,
-                                           reason::kGpuLinkDown, reason::kGpuXidError, reason::kGpuNotInitialized, reason::kCudaCheckFailed};
+  constexpr std::string_view kReasons[] = {
+      reason::kGpuFallenOffBus, reason::kGpuMissing,  reason::kGpuNotResponding,  reason::kGpuMemoryError,
+      reason::kGpuLinkDown,     reason::kGpuXidError, reason::kGpuNotInitialized, reason::kCudaCheckFailed};
   return finding.severity == Severity::kError && Contains(kReasons, finding.reason);
 }
 
@@ -38,7 +39,8 @@ Result<> NodeConditions::Report(const NodeState& state, const std::optional<Find
   TRY(SetReady(state.node, blocker));
   TellFindings(state, blocker);
   const std::string& type = state.settings.node.health.condition;
-  if (state.resource != nullptr && state.resource->spec.health.condition != type) TRY(Drop(state.node, state.resource->spec.health.condition));
+  if (state.resource != nullptr && state.resource->spec.health.condition != type)
+    TRY(Drop(state.node, state.resource->spec.health.condition));
   // While the agent is away, its last word stands.
   return state.IsReporting() ? Set(state.node, HardwareCondition(type, state.resource->status)) : Result<>();
 }
@@ -46,7 +48,8 @@ Result<> NodeConditions::Report(const NodeState& state, const std::optional<Find
 // What a new operator finds on a node has been told by the one before.
 void NodeConditions::TellFindings(const NodeState& state, const std::optional<Finding>& blocker) {
   Findings findings = state.resource == nullptr ? Findings() : state.resource->status.findings;
-  std::erase_if(findings, [](const Finding& each) { return each.severity == Severity::kInfo || !IsKnownReason(each.reason); });
+  std::erase_if(findings,
+                [](const Finding& each) { return each.severity == Severity::kInfo || !IsKnownReason(each.reason); });
   findings.resize(std::min(findings.size(), kMostFindingsTold));
   std::string now;
   for (const Finding& finding : findings) now += Fingerprint(finding.reason + finding.cause);
@@ -84,7 +87,8 @@ Result<> NodeConditions::Drop(const NodeView& node, const std::string& type) {
 Result<> NodeConditions::Patch(const NodeView& node, Json condition) {
   Json patch;
   Append(Make(patch, "status", "conditions"), std::move(condition));
-  cluster_.nodes.Wrote(TRY(cluster_.client.Patch(kube::Nodes(), node.name, kube::PatchType::kStrategic, patch, {.subresource = "status"})));
+  cluster_.nodes.Wrote(TRY(
+      cluster_.client.Patch(kube::Nodes(), node.name, kube::PatchType::kStrategic, patch, {.subresource = "status"})));
   return {};
 }
 

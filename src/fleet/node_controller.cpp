@@ -20,8 +20,8 @@ Result<> NodeController::Reconcile(const std::string& name) {
   if (!directions->intent) {
     if (!directions->policy_missing || node->GpuReady().type.empty()) return {};
     return conditions_.SetReady(*node, Finding{.reason = reason::kNoClusterPolicy,
-                                       .cause = "there is no ClusterPolicy, so no agent runs",
-                                       .fix = "install the chart again, or create a ClusterPolicy"});
+                                               .cause = "there is no ClusterPolicy, so no agent runs",
+                                               .fix = "install the chart again, or create a ClusterPolicy"});
   }
   const Intent& intent = *directions->intent;
   const auto resource = cluster_.gpu_nodes.Get(name);
@@ -43,12 +43,13 @@ Result<> NodeController::Reconcile(const std::string& name) {
 
   if (plan.runs_agent) PlanMigLabels(state, plan.labels);
   plan.labels.erase(kDcgmLabel);
-  if (intent.settings.monitoring.nvidia_exporter && plan.runs_agent && resource && resource->status.boot_id == node->boot_id &&
+  if (intent.settings.monitoring.nvidia_exporter && plan.runs_agent && resource &&
+      resource->status.boot_id == node->boot_id &&
       api::FindCondition(resource->status.conditions, "RuntimeReady").IsTrue()) {
     plan.labels[kDcgmLabel] = "true";
   }
 
-const bool settled = plan.runs_agent ? !blocker : !survey.pending;
+  const bool settled = plan.runs_agent ? !blocker : !survey.pending;
   Json patch = NodePatch(*node, plan, survey.discovered, settled);
   Annotate(*node, driver, patch);
   if (!patch.is_null()) {
@@ -93,7 +94,8 @@ Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, 
   const NodeView& node = state.node;
   api::GpuNodeSpec spec = SpecFor(labels, state.settings);
   spec.driver = driver;
-  ApplyUserFiles(directions.intent->files, state.settings, labels, state.resource == nullptr ? nullptr : &state.resource->spec, spec);
+  ApplyUserFiles(directions.intent->files, state.settings, labels,
+                 state.resource == nullptr ? nullptr : &state.resource->spec, spec);
   spec.health.out_of_service = Split(node.out_of_service, ", ");
   spec.health.accept = node.accept_hardware;
   const std::string_view restart = Lookup(directions.restart_grants, node.name);
@@ -142,7 +144,8 @@ Result<api::Proof> NodeController::Prove(const NodeState& state, const Intent& i
   if (step.action == ProofStep::Action::kDeletePod) TRY(cluster_.DeletePod(*pod));
   if (step.action != ProofStep::Action::kCreatePod) return step.proof;
 
-  const Result<Json> created = cluster_.client.Create(kube::Pods().In(intent.name_space), ProofPod(intent, node, key, state.AllocatableResource()));
+  const Result<Json> created = cluster_.client.Create(kube::Pods().In(intent.name_space),
+                                                      ProofPod(intent, node, key, state.AllocatableResource()));
   if (FailedWith(created, ErrorKind::kDenied) || FailedWith(created, ErrorKind::kInvalid)) {
     return FailedProof(key, created.error().message, WallClock::now());
   }

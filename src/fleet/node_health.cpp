@@ -49,7 +49,9 @@ bool NodeState::IsReporting() const {
 }
 
 std::string NodeState::AllocatableResource() const {
-  const auto is_ours = [&](const std::string& name) { return resource != nullptr && resource->status.resources.contains(name); };
+  const auto is_ours = [&](const std::string& name) {
+    return resource != nullptr && resource->status.resources.contains(name);
+  };
   const auto found = std::ranges::find_if(node.allocatable, is_ours);
   return found == node.allocatable.end() ? "" : *found;
 }

@@ -113,7 +113,7 @@ Result<StringMap> ParseScoutAnswer(std::string_view message) {
 LabelPlan PlanLabels(const NodeView& node, const api::Settings& settings, const LabelSources& sources) {
   LabelPlan plan{.labels = node.labels};
   ResumeClients(plan.labels);  // Whoever needs them paused does so anew in each plan.
-Own(node, sources.discovered.labels, gpu::IsDiscoveryLabel, /*take_over=*/false, plan);
+  Own(node, sources.discovered.labels, gpu::IsDiscoveryLabel, /*take_over=*/false, plan);
 
   // Until a scout has answered, a GPU node stays one: removing Node Feature Discovery must not stop the agents.
   const bool was_gpu_node = Lookup(node.labels, api::kGpuPresentLabel) == "true";
@@ -152,7 +152,8 @@ api::GpuNodeSpec SpecFor(const StringMap& labels, const api::Settings& settings)
   spec.feature_labels &= IsOn(labels, "gpu-feature-discovery");
   spec.validate &= IsOn(labels, "operator-validator");
   spec.mig.manage &= IsOn(labels, "mig-manager") || !labels.contains(DeployLabel("mig-manager"));
-  spec.metrics.gpus &= !labels.contains(DeployLabel("dcgm-exporter")) || labels.at(DeployLabel("dcgm-exporter")) != "false";
+  spec.metrics.gpus &=
+      !labels.contains(DeployLabel("dcgm-exporter")) || labels.at(DeployLabel("dcgm-exporter")) != "false";
   return spec;
 }
 

@@ -121,7 +121,8 @@ Result<> EnsureUnwatched(kube::Client& client, const kube::Resource& resource, s
       if (IsOurs(live)) TRY(client.Delete({resource, kube::NameOf(live), kube::UidOf(live)}));
       continue;
     }
-    if (IsOurs(live) && At(live, "metadata", "annotations", kHashAnnotation) != At(*same, "metadata", "annotations", kHashAnnotation))
+    if (IsOurs(live) &&
+        At(live, "metadata", "annotations", kHashAnnotation) != At(*same, "metadata", "annotations", kHashAnnotation))
       TRY(client.Replace(resource, Successor(*same, live)));
     wanted.erase(same);
   }

@@ -23,7 +23,8 @@ bool IsControlPlane(const NodeView& node) {
 
 Meters::Outcome OutcomeOf(const PolicyStatus& status) {
   if (status.state == "ready") return Meters::Outcome::kReady;
-  return api::FindCondition(status.conditions, "Error").reason == "ReconcileFailed" ? Meters::Outcome::kError : Meters::Outcome::kNotReady;
+  return api::FindCondition(status.conditions, "Error").reason == "ReconcileFailed" ? Meters::Outcome::kError
+                                                                                    : Meters::Outcome::kNotReady;
 }
 
 }  // namespace
@@ -107,15 +108,16 @@ Result<std::shared_ptr<const Intent>> PolicyController::Resolve(const Json& poli
                                                cluster_.name_space,
                                                std::move(settings),
                                                std::move(pools),
-                                               *openshift_, std::move(files)});
+                                               *openshift_,
+                                               std::move(files)});
 }
 
 // One step that fails does not hold up the others.
 Result<> PolicyController::Enact(const std::shared_ptr<const Intent>& intent) {
   const Result<> labelled = LabelNamespace(*intent);
   cluster_.Direct({.intent = intent, .admission = CheckAdmission(*intent), .restart_grants = GrantRestarts(*intent)});
-  for (const Result<>& step :
-       {labelled, EnsureDaemonSets(*intent), EnsureRuntimeClasses(*intent), EnsureMonitoring(intent), scouts_.Save(*intent)}) {
+  for (const Result<>& step : {labelled, EnsureDaemonSets(*intent), EnsureRuntimeClasses(*intent),
+                               EnsureMonitoring(intent), scouts_.Save(*intent)}) {
     TRY(step);
   }
   return {};
@@ -173,7 +175,8 @@ Result<> PolicyController::EnsureMonitoring(const std::shared_ptr<const Intent>&
   TRY(services_.Ensure(services, intent->policy));
   if (monitored_.lock() != intent || Steady::now() >= next_monitor_check_) {
     // Metrics must not hold up the policy.
-    const Result<> kept = EnsureUnwatched(cluster_.client, ServiceMonitors().In(intent->name_space), ServiceMonitorsFor(*intent, services));
+    const Result<> kept = EnsureUnwatched(cluster_.client, ServiceMonitors().In(intent->name_space),
+                                          ServiceMonitorsFor(*intent, services));
     if (!kept) LogWarning("{}", kept.error().message);
     monitored_ = intent;
     next_monitor_check_ = Steady::now() + kMonitorInterval;
@@ -218,7 +221,8 @@ StringMap PolicyController::GrantRestarts(const Intent& intent) const {
       const auto node = token.empty() ? nullptr : cluster_.nodes.Get(name);
       if (!node) continue;
       // A grant that we have just given may not be in the spec yet, and a predecessor's is only there.
-      const bool granted = directions->restart_grants.contains(name) || !resource->spec.grants.runtime_restart.empty() || !resource->spec.grants.reboot.empty();
+      const bool granted = directions->restart_grants.contains(name) ||
+                           !resource->spec.grants.runtime_restart.empty() || !resource->spec.grants.reboot.empty();
       requests.push_back(
           {name, token, granted, IsControlPlane(*node), verdicts.contains(name) && verdicts.at(name).reporting});
     }

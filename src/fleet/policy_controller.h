@@ -35,7 +35,7 @@ class PolicyController {
   OwnedObjects services_;
   std::weak_ptr<const Intent> monitored_;
   Steady::time_point next_monitor_check_;
-OwnedObjects daemon_sets_;
+  OwnedObjects daemon_sets_;
   OwnedObjects runtime_classes_;
   Steady::time_point next_admission_check_;
   std::optional<OpenShift> openshift_;

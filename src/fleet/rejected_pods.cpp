@@ -1,6 +1,5 @@
 #include "fleet/rejected_pods.h"
 
-
 namespace greenlight::fleet {
 namespace {
 

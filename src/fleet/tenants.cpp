@@ -28,7 +28,8 @@ Tenant ReadTenant(const Json& pod, const std::map<std::string, int>& resources) 
       .reference = {kube::Pods().In(Text(At(pod, "metadata", "namespace"))), kube::NameOf(pod), kube::UidOf(pod)},
       .labels = FromJson<StringMap>(At(pod, "metadata", "labels")),
       .uses_gpu = AsksForGpuResource(spec, resources),
-      .has_empty_dir = std::ranges::any_of(Items(At(spec, "volumes")), [](const Json& each) { return !At(each, "emptyDir").is_null(); }),
+      .has_empty_dir = std::ranges::any_of(Items(At(spec, "volumes")),
+                                           [](const Json& each) { return !At(each, "emptyDir").is_null(); }),
       .deleting = !At(pod, "metadata", "deletionTimestamp").is_null(),
   };
   for (const Json& owner : Items(At(pod, "metadata", "ownerReferences"))) {
@@ -36,7 +37,8 @@ Tenant ReadTenant(const Json& pod, const std::map<std::string, int>& resources) 
     tenant.is_fixture |= At(owner, "kind") == "DaemonSet" || At(owner, "kind") == "Node";
   }
   for (const char* client : kClients)
-    tenant.is_client |= tenant.is_fixture && !At(spec, "nodeSelector", Format("{}{}", api::kDeployLabelPrefix, client)).is_null();
+    tenant.is_client |=
+        tenant.is_fixture && !At(spec, "nodeSelector", Format("{}{}", api::kDeployLabelPrefix, client)).is_null();
   return tenant;
 }
 
@@ -44,7 +46,9 @@ Result<Tenants> ListTenants(kube::Client& client, const std::string& node, const
                             const std::string& selector) {
   Tenants tenants;
   TRY(client.List(kube::Pods(),
-                  {.labels = selector, .fields = Format("spec.nodeName={},status.phase!=Succeeded,status.phase!=Failed", node), .cached = true},
+                  {.labels = selector,
+                   .fields = Format("spec.nodeName={},status.phase!=Succeeded,status.phase!=Failed", node),
+                   .cached = true},
                   [&](const Json& pod) { tenants.push_back(ReadTenant(pod, resources)); }));
   return tenants;
 }
@@ -54,7 +58,10 @@ Result<> Evict(kube::Client& client, const Tenant& tenant) {
   const kube::Reference& pod = tenant.reference;
   Json eviction = kube::Resource{"policy/v1", "Eviction", "", pod.resource.name_space}.NewObject(pod.name);
   Make(eviction, "deleteOptions", "preconditions", "uid") = pod.uid;
-  const Result<Json> answer = client.Send({.method = "POST", .path = pod.resource.Path(pod.name) + "/eviction", .body = Serialize(eviction), .patient = false});
+  const Result<Json> answer = client.Send({.method = "POST",
+                                           .path = pod.resource.Path(pod.name) + "/eviction",
+                                           .body = Serialize(eviction),
+                                           .patient = false});
   if (answer || FailedWith(answer, ErrorKind::kNotFound) || FailedWith(answer, ErrorKind::kConflict)) return {};
   return Fail(answer.error().While(tenant.Name()));
 }

@@ -18,9 +18,11 @@ struct Kind {
   const char* reason;
   const char* consequence;
 };
-constexpr Kind kPluginFile{check::FileKind::kSharing, reason::kSharingConfigInvalid, "the last good sharing stays in force"};
+constexpr Kind kPluginFile{check::FileKind::kSharing, reason::kSharingConfigInvalid,
+                           "the last good sharing stays in force"};
 constexpr Kind kMigFile{check::FileKind::kMig, reason::kMigConfigInvalid, "the GPUs keep their layouts"};
-constexpr Kind kCountersFile{check::FileKind::kCounters, reason::kSettingInvalid, "the last good counters stay in force"};
+constexpr Kind kCountersFile{check::FileKind::kCounters, reason::kSettingInvalid,
+                             "the last good counters stay in force"};
 
 Finding Problem(const Kind& kind, std::string_view what, std::string fix) {
   return {.reason = kind.reason, .cause = Format("{}, so {}", what, kind.consequence), .fix = std::move(fix)};
@@ -45,7 +47,8 @@ Loaded<std::string> Checked(const Kind& kind, const std::string& name, const Jso
   if (content.starts_with(kByteOrderMark)) content.erase(0, kByteOrderMark.size());
   for (check::Remark& remark : check::CheckFile(Format("{}/{}", name, key), content, kind.kind).remarks) {
     if (remark.finding.severity != Severity::kError) continue;
-    Finding problem = Problem(kind, Format("line {} of {} in the ConfigMap {} is wrong", remark.line, key, name), remark.finding.fix);
+    Finding problem =
+        Problem(kind, Format("line {} of {} in the ConfigMap {} is wrong", remark.line, key, name), remark.finding.fix);
     problem.evidence = {remark.finding.cause, remark.finding.evidence.front()};
     return {.problem = problem};
   }
@@ -69,15 +72,17 @@ void ReadPluginFiles(const api::Settings& settings, const Json* config_map, User
     api::PluginFile file = api::ReadPluginFile(Parsed(text.value));
     if (settings.has_mig_strategy && !file.mig_strategy.empty() && file.mig_strategy != settings.node.mig_strategy)
       file.ignored.emplace_back("flags.migStrategy");
-    for (const std::string& path : file.ignored) files.ignored.push_back(Format("devicePlugin.config[{}].{}", key, path));
+    for (const std::string& path : file.ignored)
+      files.ignored.push_back(Format("devicePlugin.config[{}].{}", key, path));
     files.plugin.value[key] = {file, text.problem};
   }
 }
 
 Strings ReadHostClients(const Json* config_map) {
   if (config_map == nullptr) {
-    return {"nvsm.service", "nvsm-mqtt.service", "nvsm-core.service", "nvsm-api-gateway.service", "nvsm-notifier.service",
-            "nv_peer_mem.service", "nvidia-dcgm.service", "dcgm.service", "dcgm-exporter.service"};
+    return {"nvsm.service",          "nvsm-mqtt.service",   "nvsm-core.service",   "nvsm-api-gateway.service",
+            "nvsm-notifier.service", "nv_peer_mem.service", "nvidia-dcgm.service", "dcgm.service",
+            "dcgm-exporter.service"};
   }
   return FromJson<Strings>(At(Parsed(Text(At(*config_map, "data", "clients.yaml"))), "systemd-services"));
 }
@@ -105,7 +110,8 @@ void ApplyPluginFile(const UserFiles& files, const api::Settings& settings, cons
   if (!settings.has_mig_strategy && !file.mig_strategy.empty()) spec.mig_strategy = file.mig_strategy;
 }
 
-void ApplyMigFile(const UserFiles& files, const api::Settings& settings, const StringMap& labels, api::GpuNodeSpec& spec) {
+void ApplyMigFile(const UserFiles& files, const api::Settings& settings, const StringMap& labels,
+                  api::GpuNodeSpec& spec) {
   if (!spec.mig.manage) return;
   spec.mig.config = Lookup(labels, api::kMigConfigLabel);
   if (spec.mig.config.empty()) return;
@@ -115,15 +121,17 @@ void ApplyMigFile(const UserFiles& files, const api::Settings& settings, const S
   } else if (files.mig.problem) {
     spec.findings.push_back(*files.mig.problem);
   } else if (!files.mig.value.empty()) {
-    spec.findings.push_back(Problem(kMigFile, Format("the ConfigMap {} has no layout {}", settings.files.mig, spec.mig.config),
-                                    Format("name one of its layouts in the node label {}: {}", api::kMigConfigLabel, Names(files.mig.value))));
+    spec.findings.push_back(Problem(
+        kMigFile, Format("the ConfigMap {} has no layout {}", settings.files.mig, spec.mig.config),
+        Format("name one of its layouts in the node label {}: {}", api::kMigConfigLabel, Names(files.mig.value))));
   }
 }
 
 }  // namespace
 
 std::vector<std::shared_ptr<const Json>> SourcesOf(const api::FileSources& names, const FindConfigMap& find) {
-  return {find(names.plugin), find(names.mig), find(names.gpu_clients.empty() ? kDefaultClients : names.gpu_clients), find(names.counters)};
+  return {find(names.plugin), find(names.mig), find(names.gpu_clients.empty() ? kDefaultClients : names.gpu_clients),
+          find(names.counters)};
 }
 
 UserFiles ReadUserFiles(const api::Settings& settings, const FindConfigMap& find) {
@@ -141,7 +149,8 @@ UserFiles ReadUserFiles(const api::Settings& settings, const FindConfigMap& find
     const Loaded<std::string> text = Checked(kCountersFile, names.counters, files.sources[3].get(), "dcgm-metrics.csv");
     files.counters = {metrics::ReadCounters(text.value), text.problem};
     for (const api::Counter& counter : files.counters.value) {
-      if (metrics::FindField(counter.name) == nullptr) files.ignored.push_back(Format("dcgmExporter.config[{}]", counter.name));
+      if (metrics::FindField(counter.name) == nullptr)
+        files.ignored.push_back(Format("dcgmExporter.config[{}]", counter.name));
     }
   }
   return files;

@@ -92,9 +92,10 @@ NodeView ReadNode(const Json& node) {
     if (resource.starts_with("nvidia.com/") && amount != "0") view.allocatable.emplace_back(resource);
   }
   for (const Json& condition : Items(At(node, "status", "conditions"))) {
-    if (!api::IsKubeletCondition(Text(At(condition, "type")))) view.conditions.push_back(FromJson<api::Condition>(condition));
+    if (!api::IsKubeletCondition(Text(At(condition, "type"))))
+      view.conditions.push_back(FromJson<api::Condition>(condition));
   }
-view.taints = Items(At(node, "spec", "taints"));  // Assigned, not constructed, to get memory of its own.
+  view.taints = Items(At(node, "spec", "taints"));  // Assigned, not constructed, to get memory of its own.
   for (const auto& [key, value] : Members(At(node, "metadata", "labels"))) {
     const std::string_view name = key;
     if (!name.starts_with(gpu::kNfdPrefix) || gpu::IsDiscoveryLabel(name)) {

@@ -49,8 +49,8 @@ struct NodeView {
   bool upgrade_requested = false;
 
   [[nodiscard]] kube::Reference Reference() const { return {kube::Nodes(), name, uid}; }
-[[nodiscard]] api::Condition GpuReady() const;
-[[nodiscard]] bool HasPackedLabel(std::string_view key, std::string_view value) const;
+  [[nodiscard]] api::Condition GpuReady() const;
+  [[nodiscard]] bool HasPackedLabel(std::string_view key, std::string_view value) const;
   bool operator==(const NodeView&) const = default;
 };
 

@@ -17,7 +17,8 @@ Result<> ResultOf(const Command& command) {
   const Exit exit = TRY(Run(command));
   if (exit.status == 0) return {};
   const std::string message = Shorten(Printable(exit.err), 300);
-  return Fail(ErrorKind::kOther, "{}", message.empty() ? Format("greenlight-gpu ended with status {}", exit.status) : message);
+  return Fail(ErrorKind::kOther, "{}",
+              message.empty() ? Format("greenlight-gpu ended with status {}", exit.status) : message);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ class Helper {
   [[nodiscard]] Partitioned Partition(const std::string& address, const MigLayout& layout) const;
   // For the next reset, if it cannot take effect now. The instances stay.
   [[nodiscard]] Result<> SetPendingMigMode(const std::string& address, bool enabled) const;
-[[nodiscard]] Result<> SetExclusive(const std::string& address, bool exclusive) const;
+  [[nodiscard]] Result<> SetExclusive(const std::string& address, bool exclusive) const;
 
   [[nodiscard]] Command CommandFor(const Strings& arguments) const;
 

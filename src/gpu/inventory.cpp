@@ -6,7 +6,8 @@ namespace greenlight::gpu {
 
 std::string Describe(const Device& device) {
   if (device.uuid.empty()) return device.pci_address;
-  return Format("{} ({}{}{})", device.pci_address, device.uuid, device.serial.empty() ? "" : ", serial ", device.serial);
+  return Format("{} ({}{}{})", device.pci_address, device.uuid, device.serial.empty() ? "" : ", serial ",
+                device.serial);
 }
 
 std::vector<std::string> AllUuids(const Device& device) {

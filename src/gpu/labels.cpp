@@ -74,7 +74,8 @@ void AddSharing(StringMap& labels, const std::string& prefix, const std::vector<
   const std::string suffix = unit.replicas > 1 && unit.resource == unit.unshared_resource ? "-SHARED" : "";
   const std::string ending = (unit.profile.empty() ? "" : "-MIG-" + unit.profile) + suffix;
   // The model's name gives way, so that two profiles never get the same value.
-  if (!unit.model.empty()) labels[prefix + "product"] = Fit(Hyphenate(unit.model).substr(0, kLongestValue - ending.size())) + ending;
+  if (!unit.model.empty())
+    labels[prefix + "product"] = Fit(Hyphenate(unit.model).substr(0, kLongestValue - ending.size())) + ending;
   labels[prefix + "replicas"] = std::to_string(unit.replicas);
   labels[prefix + "sharing-strategy"] = unit.sharing;
 }
@@ -102,7 +103,8 @@ void AddModel(StringMap& labels, const std::vector<Device>& devices, std::vector
   labels["gpu.count"] = std::to_string(alike(model));
   labels["gpu.replicas"] = any_whole ? "1" : "0";
   labels["gpu.sharing-strategy"] = "none";
-  std::erase_if(units, [&](const Unit& unit) { return unit.model != model.name || !unit.profile.empty() || !unit.runs_cuda; });
+  std::erase_if(units,
+                [&](const Unit& unit) { return unit.model != model.name || !unit.profile.empty() || !unit.runs_cuda; });
   if (!units.empty()) AddSharing(labels, "gpu.", units);
   if (model.memory_mib) labels["gpu.memory"] = std::to_string(*model.memory_mib);
   if (model.compute_major && model.compute_minor) {
@@ -129,8 +131,9 @@ void AddPci(StringMap& labels, const std::vector<PciFunction>& pci) {
 bool HasKeyBelow(std::string_view key, std::string_view domain, std::initializer_list<std::string_view> stems) {
   if (!key.starts_with(domain) || !IsValidLabelValue(key.substr(domain.size()))) return false;
   key.remove_prefix(domain.size());
-  return std::ranges::any_of(
-      stems, [&](std::string_view stem) { return stem.ends_with('.') || stem.ends_with('-') ? key.starts_with(stem) : key == stem; });
+  return std::ranges::any_of(stems, [&](std::string_view stem) {
+    return stem.ends_with('.') || stem.ends_with('-') ? key.starts_with(stem) : key == stem;
+  });
 }
 
 }  // namespace
@@ -185,11 +188,29 @@ StringMap FeatureLabels(const FeatureSources& sources) {
 }
 
 bool IsFeatureLabel(std::string_view key) {
-  return HasKeyBelow(
-      key, kFeaturePrefix,
-      {"cuda.", "gfd.timestamp", "gpu.clique", "gpu.compute.", "gpu.count", "gpu.engines.", "gpu.multiprocessors", "gpu.slices.", "mig-", "gpu.family", "gpu.machine", "gpu.memory",
-       "gpu.mode", "gpu.product", "gpu.replicas", "gpu.sharing-strategy", "mig.capable", "mig.strategy", "mps.capable",
-       "vgpu.present", "vgpu.host-driver-version", "vgpu.host-driver-branch"});
+  return HasKeyBelow(key, kFeaturePrefix,
+                     {"cuda.",
+                      "gfd.timestamp",
+                      "gpu.clique",
+                      "gpu.compute.",
+                      "gpu.count",
+                      "gpu.engines.",
+                      "gpu.multiprocessors",
+                      "gpu.slices.",
+                      "mig-",
+                      "gpu.family",
+                      "gpu.machine",
+                      "gpu.memory",
+                      "gpu.mode",
+                      "gpu.product",
+                      "gpu.replicas",
+                      "gpu.sharing-strategy",
+                      "mig.capable",
+                      "mig.strategy",
+                      "mps.capable",
+                      "vgpu.present",
+                      "vgpu.host-driver-version",
+                      "vgpu.host-driver-branch"});
 }
 
 bool IsValidLabelValue(std::string_view value) {

@@ -42,7 +42,8 @@ bool Listen(const Fd& source, Duration patience, const std::function<void(const 
     if (count <= 0) break;
     text.append(buffer.data(), count);
     for (size_t end = text.find('\n'); end != std::string::npos; end = text.find('\n')) {
-      if (const Result<Json> line = ParseJson(std::string_view(text).substr(0, end))) on_samples(FromJson<Samples>(*line));
+      if (const Result<Json> line = ParseJson(std::string_view(text).substr(0, end)))
+        on_samples(FromJson<Samples>(*line));
       text.erase(0, end + 1);
     }
   }
@@ -63,13 +64,14 @@ Result<bool> RunUntilItEnds(const Command& command, Duration patience,
 
 Watch::Watch(const Helper& helper, const WatchRequest& request, std::function<void(const Samples&)> on_samples,
              std::function<void(bool silent)> on_end)
-    : thread_([command = helper.CommandFor({"--only", Join(request.addresses, ","), "--fields", Join(request.fields, ","),
-                                            "--interval", std::to_string(request.interval.count()), "watch"}),
-               patience = kLongestSilence + kWakeTime * std::ssize(request.addresses), tell = std::move(on_samples),
-               ended = std::move(on_end)](const std::stop_token& stop) {
-        const Result<bool> silent = RunUntilItEnds(command, patience, tell, stop);
-        if (!silent) LogWarning("{}", silent.error().message);
-        if (!stop.stop_requested()) ended(silent.value_or(false));
-      }) {}
+    : thread_(
+          [command = helper.CommandFor({"--only", Join(request.addresses, ","), "--fields", Join(request.fields, ","),
+                                        "--interval", std::to_string(request.interval.count()), "watch"}),
+           patience = kLongestSilence + kWakeTime * std::ssize(request.addresses), tell = std::move(on_samples),
+           ended = std::move(on_end)](const std::stop_token& stop) {
+            const Result<bool> silent = RunUntilItEnds(command, patience, tell, stop);
+            if (!silent) LogWarning("{}", silent.error().message);
+            if (!stop.stop_requested()) ended(silent.value_or(false));
+          }) {}
 
 }  // namespace greenlight::gpu

@@ -24,14 +24,17 @@ const gpu::PciFunction* OnBus(const Observed& observed, const std::string& addre
 void Enroll(const gpu::Device& device, std::vector<Card>& cards) {
   const auto known = std::ranges::find_if(cards, [&](const Card& each) { return each.device.uuid == device.uuid; });
   Card card = known == cards.end() ? Card() : *known;
-  std::erase_if(cards, [&](const Card& each) { return each.device.uuid == device.uuid || each.address() == device.pci_address; });
+  std::erase_if(
+      cards, [&](const Card& each) { return each.device.uuid == device.uuid || each.address() == device.pci_address; });
   card.device = device;
   if (CountLinks(device.links) > CountLinks(card.links)) card.links = device.links;
   cards.push_back(card);
 }
 
 void ForgetTheGone(const Observed& observed, bool excused, std::vector<Card>& cards) {
-  const auto is_gone = [&](const Card& card) { return OnBus(observed, card.address()) == nullptr && Answering(observed, card.address()) == nullptr; };
+  const auto is_gone = [&](const Card& card) {
+    return OnBus(observed, card.address()) == nullptr && Answering(observed, card.address()) == nullptr;
+  };
   std::erase_if(cards, [&](const Card& card) {
     const gpu::PciFunction* function = OnBus(observed, card.address());
     return (function != nullptr && function->IsPassedThrough()) || (is_gone(card) && excused);
@@ -44,7 +47,8 @@ std::optional<Finding> PresentFault(const Card& card, const Observed& observed, 
   if (function != nullptr && !function->answers)
     return OffTheBus(Format("/sys/bus/pci/devices/{}/config reads as all ones", card.address()));
   if (Contains(observed.hung, card.address())) return Hung();
-  if (device == nullptr) return function == nullptr && !observed.devices.empty() ? std::optional(Missing()) : std::nullopt;
+  if (device == nullptr)
+    return function == nullptr && !observed.devices.empty() ? std::optional(Missing()) : std::nullopt;
   if (device->vitals.lost) return OffTheBus("NVML says that the GPU is lost");
   return spec.enabled ? Examine(card, observed.fabric_up) : std::nullopt;
 }
@@ -56,9 +60,14 @@ void Condemn(Finding fault, const Observed& observed, const api::HealthSpec& spe
 }
 
 void Retest(const Observed& observed, const api::HealthSpec& spec, Card& card) {
-  if (!IsFlapping(card, spec) && Answering(observed, card.address()) != nullptr && !PresentFault(card, observed, spec)) {
+  if (!IsFlapping(card, spec) && Answering(observed, card.address()) != nullptr &&
+      !PresentFault(card, observed, spec)) {
     card.returns.push_back(observed.now);
-    card = {.device = card.device, .returns = card.returns, .links = card.links, .accepted_ecc_errors = card.accepted_ecc_errors, .last_xid = card.last_xid};
+    card = {.device = card.device,
+            .returns = card.returns,
+            .links = card.links,
+            .accepted_ecc_errors = card.accepted_ecc_errors,
+            .last_xid = card.last_xid};
     return;
   }
   // Each look at a GPU that hangs may leave a process behind that cannot be killed.
@@ -67,7 +76,10 @@ void Retest(const Observed& observed, const api::HealthSpec& spec, Card& card) {
 }
 
 void Accept(Card& card) {
-  card = {.device = card.device, .links = card.device.links, .accepted_ecc_errors = card.device.vitals.ecc_errors, .last_xid = card.last_xid};
+  card = {.device = card.device,
+          .links = card.device.links,
+          .accepted_ecc_errors = card.device.vitals.ecc_errors,
+          .last_xid = card.last_xid};
 }
 
 }  // namespace
@@ -75,7 +87,7 @@ void Accept(Card& card) {
 Ledger Advance(Ledger ledger, const Observed& observed, const api::HealthSpec& spec) {
   // A virtual machine gets other addresses from one start to the next, so cards are missing only while there are fewer.
   const bool none_fewer = std::ranges::count_if(observed.pci, &gpu::PciFunction::IsGpu) >= std::ssize(ledger.cards);
-for (const gpu::Device& device : observed.devices) {
+  for (const gpu::Device& device : observed.devices) {
     if (device.error.empty()) Enroll(device, ledger.cards);
   }
   for (const gpu::PciFunction& function : observed.pci) {
@@ -84,7 +96,8 @@ for (const gpu::Device& device : observed.devices) {
       ledger.cards.push_back({.device = {.pci_address = function.address}});
   }
   // Both wait for an inventory, by which the cards can be judged anew.
-  const bool accepting = !observed.devices.empty() && std::exchange(ledger.accepted, spec.accept) != spec.accept && !spec.accept.empty();
+  const bool accepting =
+      !observed.devices.empty() && std::exchange(ledger.accepted, spec.accept) != spec.accept && !spec.accept.empty();
   const bool reloaded = !observed.devices.empty() && std::exchange(ledger.epoch, observed.epoch) != observed.epoch;
   ForgetTheGone(observed, accepting || none_fewer, ledger.cards);
   std::ranges::sort(ledger.cards, {}, &Card::address);
@@ -100,7 +113,8 @@ for (const gpu::Device& device : observed.devices) {
       card.last_xid = xid.code;
       if (Condemns(xid.code, spec)) Condemn(XidFault(xid.code), observed, spec, card);
     }
-    if (std::optional<Finding> fault = PresentFault(card, observed, spec)) Condemn(std::move(*fault), observed, spec, card);
+    if (std::optional<Finding> fault = PresentFault(card, observed, spec))
+      Condemn(std::move(*fault), observed, spec, card);
   }
   return ledger;
 }
@@ -123,7 +137,8 @@ Findings FindingsOf(const Card& card, const api::HealthSpec& spec, const Strings
   Findings findings;
   if (card.fault) findings.push_back(*card.fault);
   if (card.fault && IsFlapping(card, spec)) {
-    findings.back().evidence.push_back(Format("it has come back {} in a day, so it stays out", Count(card.returns.size(), "time")));
+    findings.back().evidence.push_back(
+        Format("it has come back {} in a day, so it stays out", Count(card.returns.size(), "time")));
     findings.back().fix = "have the GPU serviced, or give it another chance: greenlight gpu accept NODE";
   }
   if (IsOutOfService(card.device, spec)) {

@@ -12,9 +12,9 @@ struct Card {
   std::optional<Finding> fault;
   std::int64_t retest_at = 0;
   int failed_retests = 0;
-  bool was_reset = false;              // For this fault.
+  bool was_reset = false;             // For this fault.
   std::vector<std::int64_t> returns;  // To service, within the last day.
-  gpu::Numbers links;                  // As they were when it had the most.
+  gpu::Numbers links;                 // As they were when it had the most.
   std::int64_t accepted_ecc_errors = 0;
   std::optional<int> last_xid;
 

@@ -76,7 +76,8 @@ TEST(Ledger, LostLinksCountOnlyWhereTheyShouldBeUp) {
 }
 
 TEST(Ledger, ABridgeThatLosesLinksIsAWarningUnlessItsOtherEndExplainsIt) {
-  std::vector<Card> cards = {{.device = {.pci_address = "a", .vitals = {.links = 8}}, .links = {{"b", 12}}}, {.device = {.pci_address = "b"}}};
+  std::vector<Card> cards = {{.device = {.pci_address = "a", .vitals = {.links = 8}}, .links = {{"b", 12}}},
+                             {.device = {.pci_address = "b"}}};
   EXPECT_EQ(WeakBridges(cards).at(0).severity, Severity::kWarning);
   cards[1].device.mig_enabled = true;
   EXPECT_THAT(WeakBridges(cards), IsEmpty());

@@ -6,7 +6,8 @@ namespace greenlight::health {
 namespace {
 
 constexpr char kResetFix[] =
-    "when its pods have ended, reset it (nvidia-smi -r), or set greenlight.health.resetIdleGpus=true; it is then tested "
+    "when its pods have ended, reset it (nvidia-smi -r), or set greenlight.health.resetIdleGpus=true; it is then "
+    "tested "
     "and offered again. If the fault returns, have the GPU replaced";
 
 std::optional<Finding> MemoryFault(const Card& card) {
@@ -18,19 +19,22 @@ std::optional<Finding> MemoryFault(const Card& card) {
                    .fix = "have the GPU replaced; no reset cures this"};
   }
   Strings evidence;
-  if (vitals.ecc_errors > card.accepted_ecc_errors) evidence.push_back(Count(vitals.ecc_errors, "uncorrectable ECC error") + " since its last reset");
+  if (vitals.ecc_errors > card.accepted_ecc_errors)
+    evidence.push_back(Count(vitals.ecc_errors, "uncorrectable ECC error") + " since its last reset");
   if (vitals.repair_pending) evidence.emplace_back("a bad row or page waits for a reset, to be taken out of use");
   if (evidence.empty()) return std::nullopt;
-  return Finding{.reason = reason::kGpuMemoryError, .cause = "its memory has failed", .evidence = evidence, .fix = kResetFix};
+  return Finding{
+      .reason = reason::kGpuMemoryError, .cause = "its memory has failed", .evidence = evidence, .fix = kResetFix};
 }
 
 }  // namespace
 
 Finding OffTheBus(std::string evidence) {
-  return {.reason = reason::kGpuFallenOffBus,
-          .cause = "it no longer answers on the PCI bus",
-          .evidence = {std::move(evidence)},
-          .fix = "drain and power-cycle the node; if it happens again, have power, cooling and the card's seating checked"};
+  return {
+      .reason = reason::kGpuFallenOffBus,
+      .cause = "it no longer answers on the PCI bus",
+      .evidence = {std::move(evidence)},
+      .fix = "drain and power-cycle the node; if it happens again, have power, cooling and the card's seating checked"};
 }
 
 Finding Missing() {
@@ -49,7 +53,10 @@ Finding Hung() {
 Finding XidFault(int xid) {
   const std::string evidence = Format("XID {}{}{}", xid, MeaningOf(xid).empty() ? "" : ": ", MeaningOf(xid));
   if (xid == kFallenOffBus) return OffTheBus(evidence);
-  return {.reason = reason::kGpuXidError, .cause = "the driver has reported an error of the GPU", .evidence = {evidence}, .fix = kResetFix};
+  return {.reason = reason::kGpuXidError,
+          .cause = "the driver has reported an error of the GPU",
+          .evidence = {evidence},
+          .fix = kResetFix};
 }
 
 std::optional<Finding> Examine(const Card& card, bool fabric_up) {
@@ -65,13 +72,15 @@ std::optional<Finding> Examine(const Card& card, bool fabric_up) {
                    .fix = reboot ? "drain and reboot the node" : kResetFix};
   }
   // MIG mode turns the links off, and before Hopper they come up only with the fabric.
-  const bool links_lost = fabric_up && !card.device.mig_enabled && card.links.contains(gpu::kSwitch) && vitals.links < CountLinks(card.links);
+  const bool links_lost = fabric_up && !card.device.mig_enabled && card.links.contains(gpu::kSwitch) &&
+                          vitals.links < CountLinks(card.links);
   if (!links_lost && !vitals.fabric_failed) return std::nullopt;
-  return Finding{.reason = reason::kGpuLinkDown,
-                 .cause = "it is not fully joined to the NVSwitch fabric",
-                 .evidence = {links_lost ? Format("{} of its {} NVLinks are up", vitals.links, CountLinks(card.links))
-                                         : "NVML says that its registration with the fabric has failed"},
-                 .fix = "read Fabric Manager's log, then reset the GPU or reboot; to use it as it is: greenlight gpu accept NODE"};
+  return Finding{
+      .reason = reason::kGpuLinkDown,
+      .cause = "it is not fully joined to the NVSwitch fabric",
+      .evidence = {links_lost ? Format("{} of its {} NVLinks are up", vitals.links, CountLinks(card.links))
+                              : "NVML says that its registration with the fabric has failed"},
+      .fix = "read Fabric Manager's log, then reset the GPU or reboot; to use it as it is: greenlight gpu accept NODE"};
 }
 
 Findings WeakBridges(const std::vector<Card>& cards) {
@@ -82,12 +91,15 @@ Findings WeakBridges(const std::vector<Card>& cards) {
   Findings findings;
   for (const Card& card : cards) {
     const auto peer_is_sound = [&](const auto& link) { return is_sound(link.first); };
-    if (card.device.vitals.links >= CountLinks(card.links) || !is_sound(card.address()) || !std::ranges::all_of(card.links, peer_is_sound)) continue;
-    findings.push_back({.reason = reason::kGpuLinkDown,
-                        .severity = Severity::kWarning,
-                        .cause = Format("GPU {}: its NVLink bridge has lost links", gpu::Describe(card.device)),
-                        .evidence = {Format("{} of its {} NVLinks are up", card.device.vitals.links, CountLinks(card.links))},
-                        .fix = "have the bridge's seating checked; if it was taken off on purpose: greenlight gpu accept NODE"});
+    if (card.device.vitals.links >= CountLinks(card.links) || !is_sound(card.address()) ||
+        !std::ranges::all_of(card.links, peer_is_sound))
+      continue;
+    findings.push_back(
+        {.reason = reason::kGpuLinkDown,
+         .severity = Severity::kWarning,
+         .cause = Format("GPU {}: its NVLink bridge has lost links", gpu::Describe(card.device)),
+         .evidence = {Format("{} of its {} NVLinks are up", card.device.vitals.links, CountLinks(card.links))},
+         .fix = "have the bridge's seating checked; if it was taken off on purpose: greenlight gpu accept NODE"});
   }
   return findings;
 }

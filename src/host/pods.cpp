@@ -17,7 +17,8 @@ std::string PodUidOf(const Host& host, pid_t pid) {
 StringMap PodsByUid(const Host& host) {
   StringMap pods;
   for (const std::string& folder : host.List("/var/log/pods").value_or(Strings())) {
-    if (const Strings parts = Split(folder, "_"); parts.size() == 3) pods[parts[2]] = Format("{}/{}", parts[0], parts[1]);
+    if (const Strings parts = Split(folder, "_"); parts.size() == 3)
+      pods[parts[2]] = Format("{}/{}", parts[0], parts[1]);
   }
   return pods;
 }

@@ -166,13 +166,14 @@ class DevicePlugin::Service final : public v1beta1::DevicePlugin::Service {
     return grpc::Status::OK;
   }
 
-grpc::Status Allocate(grpc::ServerContext* /*context*/, const v1beta1::Requests* requests,
+  grpc::Status Allocate(grpc::ServerContext* /*context*/, const v1beta1::Requests* requests,
                         v1beta1::Answers* answers) override {
     const std::scoped_lock lock(mutex_);
     for (const auto& container : requests->containers()) {
       const Strings ids(container.device_ids().begin(), container.device_ids().end());
       for (const std::string& id : ids) {  // The kubelet may not have read the last list yet.
-        if (const auto device = std::ranges::find(devices_, id, &PluginDevice::id); device == devices_.end() || !device->healthy)
+        if (const auto device = std::ranges::find(devices_, id, &PluginDevice::id);
+            device == devices_.end() || !device->healthy)
           return {grpc::FAILED_PRECONDITION, Format("{} has just been withdrawn", id)};
       }
       const Result<Allocation> allocation = allocator_.allocate(ids);

@@ -17,8 +17,8 @@ Holdings FromCheckpoint(const host::Host& host) {
   for (const Json& entry : Items(At(checkpoint, "Data", "PodDeviceEntries"))) {
     for (const auto& by_numa_node : Members(At(entry, "DeviceIDs"))) {
       for (const Json& id : Items(by_numa_node.value())) {
-        holdings.push_back(
-            {"", Text(At(entry, "PodUID")), Text(At(entry, "ContainerName")), Text(At(entry, "ResourceName")), Text(id)});
+        holdings.push_back({"", Text(At(entry, "PodUID")), Text(At(entry, "ContainerName")),
+                            Text(At(entry, "ResourceName")), Text(id)});
       }
     }
   }
@@ -41,7 +41,8 @@ Holdings ReadHoldings(const host::Host& host, std::string_view kubelet_root) {
     }
   }
   // The kubelet's order is that of a hash table.
-  std::ranges::sort(holdings, {}, [](const Holding& each) { return std::tie(each.id, each.name_space, each.pod, each.container); });
+  std::ranges::sort(holdings, {},
+                    [](const Holding& each) { return std::tie(each.id, each.name_space, each.pod, each.container); });
   return holdings;
 }
 

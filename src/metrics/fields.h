@@ -8,7 +8,7 @@
 namespace greenlight::metrics {
 
 struct Field {
-  std::string_view key;  // Its name less DCGM_FI_, as in gpu::Readings.
+  std::string_view key;           // Its name less DCGM_FI_, as in gpu::Readings.
   std::string_view default_type;  // Empty unless it is served by default.
   std::string_view help;
   std::string_view aliases;  // Its names in DCGM 4.6, less DCGM_FI_, and in the first exporter, less dcgm_.

@@ -47,11 +47,13 @@ std::string DeviceLabels(const Scene& scene, const GpuState& gpu, const gpu::Mig
   const gpu::Device& device = gpu.device;
   std::string bus_id = "0000" + device.pci_address;
   std::ranges::transform(bus_id, bus_id.begin(), [](unsigned char letter) { return std::toupper(letter); });
-  Strings labels = {Label("gpu", std::to_string(device.index)), Label(scene.spec.old_label_names ? "uuid" : "UUID", device.uuid),
-                    Label("pci_bus_id", bus_id), Label("device", Format("nvidia{}", device.index)),
+  Strings labels = {Label("gpu", std::to_string(device.index)),
+                    Label(scene.spec.old_label_names ? "uuid" : "UUID", device.uuid), Label("pci_bus_id", bus_id),
+                    Label("device", Format("nvidia{}", device.index)),
                     Label("modelName", scene.spec.hyphenate_model ? Join(Split(device.name, " "), "-") : device.name)};
   if (part != nullptr) {
-    labels.insert(labels.end(), {Label("GPU_I_PROFILE", part->instance_profile), Label("GPU_I_ID", std::to_string(part->gpu_instance))});
+    labels.insert(labels.end(), {Label("GPU_I_PROFILE", part->instance_profile),
+                                 Label("GPU_I_ID", std::to_string(part->gpu_instance))});
   }
   // NVIDIA's exporter has had both spellings.
   if (scene.spec.hostname) labels.insert(labels.end(), {Label("Hostname", scene.node), Label("hostname", scene.node)});
@@ -66,16 +68,21 @@ std::string DeviceLabels(const Scene& scene, const GpuState& gpu, const gpu::Mig
 std::string PodLabels(const Scene& scene, const kubelet::Holding& holding, bool with_uid) {
   const bool old = scene.spec.old_label_names;
   std::string labels = Format(",{},{},{}", Label(old ? "container_name" : "container", holding.container),
-                              Label(old ? "pod_namespace" : "namespace", holding.name_space), Label(old ? "pod_name" : "pod", holding.pod));
-  if (const std::string_view uid = Lookup(scene.pod_uids, holding.Pod()); with_uid && !uid.empty()) labels += "," + Label("pod_uid", uid);
+                              Label(old ? "pod_namespace" : "namespace", holding.name_space),
+                              Label(old ? "pod_name" : "pod", holding.pod));
+  if (const std::string_view uid = Lookup(scene.pod_uids, holding.Pod()); with_uid && !uid.empty())
+    labels += "," + Label("pod_uid", uid);
   return labels;
 }
 
-gpu::Numbers UseByPod(const Scene& scene, const gpu::Readings& readings, const gpu::MigDevice* part, const std::string& pod) {
+gpu::Numbers UseByPod(const Scene& scene, const gpu::Readings& readings, const gpu::MigDevice* part,
+                      const std::string& pod) {
   gpu::Numbers own = {{"DEV_FB_USED", 0}, {"DEV_GPU_UTIL", 0}};
   for (const gpu::ProcessUse& process : readings.processes) {
     const auto owner = scene.pod_of.find(process.pid);
-    if (owner == scene.pod_of.end() || owner->second != pod || (part != nullptr && process.gpu_instance != part->gpu_instance)) continue;
+    if (owner == scene.pod_of.end() || owner->second != pod ||
+        (part != nullptr && process.gpu_instance != part->gpu_instance))
+      continue;
     own["DEV_FB_USED"] += process.memory_mib;
     own["DEV_GPU_UTIL"] += process.percent;
   }
@@ -112,7 +119,8 @@ void AddEntities(const Scene& scene, const GpuState& gpu, std::vector<Entity>& e
   }
   for (const auto& [id, parts] : instances) {
     const bool is_read = gpu.readings && gpu.readings->instances.contains(std::to_string(id));
-    entities.push_back({gpu, is_read ? &gpu.readings->instances.at(std::to_string(id)) : nullptr, DeviceLabels(scene, gpu, parts[0])});
+    entities.push_back(
+        {gpu, is_read ? &gpu.readings->instances.at(std::to_string(id)) : nullptr, DeviceLabels(scene, gpu, parts[0])});
     Strings uuids = {gpu.device.uuid};
     for (const gpu::MigDevice* part : parts) uuids.push_back(part->uuid);
     Attribute(scene, uuids, parts[0], entities.back());
@@ -122,8 +130,9 @@ void AddEntities(const Scene& scene, const GpuState& gpu, std::vector<Entity>& e
 void AddSeries(const Scene& scene, const Field& field, const Entity& entity, web::Exposition& out) {
   const std::optional<std::int64_t> value = ValueOf(entity.gpu, entity.own, field.key);
   if (!value) return;
-  const std::string text = field.divisor == 1 ? std::to_string(*value)
-                                              : Format("{:.6f}", static_cast<double>(*value) / static_cast<double>(field.divisor));
+  const std::string text = field.divisor == 1
+                               ? std::to_string(*value)
+                               : Format("{:.6f}", static_cast<double>(*value) / static_cast<double>(field.divisor));
   std::string labels = entity.labels;
   if (field.key == "DEV_XID_ERRORS") {
     const std::string_view meaning = entity.gpu.xid_meaning.empty() ? "Unknown Error" : entity.gpu.xid_meaning;

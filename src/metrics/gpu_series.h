@@ -19,7 +19,7 @@ struct Scene {
   std::string driver_version;
   std::vector<GpuState> gpus;
   kubelet::Holdings holdings;
-  StringMap pod_uids;                  // By "<namespace>/<name>".
+  StringMap pod_uids;                 // By "<namespace>/<name>".
   std::map<int, std::string> pod_of;  // Likewise named, by process ID.
 };
 

@@ -15,7 +15,9 @@ Scene OneGpu(const std::string& counters) {
 }
 
 TEST(GpuSeries, AreSpelledAsUpstreams) {
-  Scene scene = OneGpu("# mine\r\nDCGM_FI_DEV_BOARD_POWER_WATTS, gauge, \"In W, \"\"now\"\" \\\"\r\n,,\r\nDCGM_FI_DRIVER_VERSION,label,\r\ndcgm_gpu_temp,gauge,x");
+  Scene scene = OneGpu(
+      "# mine\r\nDCGM_FI_DEV_BOARD_POWER_WATTS, gauge, \"In W, \"\"now\"\" "
+      "\\\"\r\n,,\r\nDCGM_FI_DRIVER_VERSION,label,\r\ndcgm_gpu_temp,gauge,x");
   scene.holdings = {{"ns", "a\"b\\c\nd", "main", "nvidia.com/gpu", "G"}};
   EXPECT_EQ(RenderGpuSeries(scene), R"(# HELP DCGM_FI_DEV_BOARD_POWER_WATTS In W, "now" \\
 # TYPE DCGM_FI_DEV_BOARD_POWER_WATTS gauge
@@ -35,21 +37,26 @@ Strings Endings(Scene scene) {
 
 TEST(GpuSeries, AreOneForEachMigInstance) {
   Scene scene = OneGpu("DCGM_FI_DEV_FB_USED,gauge,x\nDCGM_FI_DEV_POWER_USAGE,gauge,x");
-  scene.gpus[0].device.mig_devices = {{.uuid = "M1", .gpu_instance = 1, .instance_profile = "3g.40gb"}, {.uuid = "M2", .gpu_instance = 2, .instance_profile = "4g.40gb"}};
+  scene.gpus[0].device.mig_devices = {{.uuid = "M1", .gpu_instance = 1, .instance_profile = "3g.40gb"},
+                                      {.uuid = "M2", .gpu_instance = 2, .instance_profile = "4g.40gb"}};
   scene.gpus[0].readings->instances = {{"1", {{"DEV_FB_USED", 5}}}, {"2", {{"DEV_FB_USED", 7}}}};
   scene.holdings = {{"ns", "p", "c", "nvidia.com/mig-4g.40gb", "M2"}};
-  EXPECT_THAT(Endings(scene), ElementsAre(R"(,GPU_I_PROFILE="3g.40gb",GPU_I_ID="1"} 5)",
-                                          R"(,GPU_I_PROFILE="4g.40gb",GPU_I_ID="2",container="c",namespace="ns",pod="p"} 7)",
-                                          testing::EndsWith("\"1\"} 70.250000"), testing::EndsWith("\"p\"} 70.250000")));
+  EXPECT_THAT(Endings(scene),
+              ElementsAre(R"(,GPU_I_PROFILE="3g.40gb",GPU_I_ID="1"} 5)",
+                          R"(,GPU_I_PROFILE="4g.40gb",GPU_I_ID="2",container="c",namespace="ns",pod="p"} 7)",
+                          testing::EndsWith("\"1\"} 70.250000"), testing::EndsWith("\"p\"} 70.250000")));
 }
 
 TEST(GpuSeries, GiveEachPodOfASharedGpuItsOwnUseAndCountThePowerOnce) {
   Scene scene = OneGpu("DCGM_FI_DEV_FB_USED,gauge,x\nDCGM_FI_DEV_POWER_USAGE,gauge,x");
-  scene.holdings = {{"ns", "busy", "c", "r", "G::0"}, {"ns", "busy", "other", "r", "G::1"}, {"ns", "idle", "c", "r", "G::2"}};
-  scene.gpus[0].readings->processes = {{.pid = 1, .memory_mib = 10}, {.pid = 2, .memory_mib = 15}, {.pid = 3, .memory_mib = 5}};
+  scene.holdings = {
+      {"ns", "busy", "c", "r", "G::0"}, {"ns", "busy", "other", "r", "G::1"}, {"ns", "idle", "c", "r", "G::2"}};
+  scene.gpus[0].readings->processes = {
+      {.pid = 1, .memory_mib = 10}, {.pid = 2, .memory_mib = 15}, {.pid = 3, .memory_mib = 5}};
   scene.pod_of = {{1, "ns/busy"}, {2, "ns/busy"}};
-  EXPECT_THAT(Endings(scene), ElementsAre(R"(,container="c",namespace="ns",pod="busy",vgpu="0"} 25)",
-                                          R"(,container="c",namespace="ns",pod="idle",vgpu="2"} 0)", "} 30", "} 70.250000"));
+  EXPECT_THAT(Endings(scene),
+              ElementsAre(R"(,container="c",namespace="ns",pod="busy",vgpu="0"} 25)",
+                          R"(,container="c",namespace="ns",pod="idle",vgpu="2"} 0)", "} 30", "} 70.250000"));
 }
 
 TEST(GpuSeries, KeepOnlyTheXidOfAGpuThatIsNotWatched) {
@@ -68,7 +75,8 @@ TEST(Fields, AreUpstreamsDefaultOnesAndCoverItsOtherFiles) {
   };
   EXPECT_EQ(types(CountersOf({})), types(ReadCounters(Must(data.ReadFile("/dcp-metrics-included.csv")))));
   for (const std::string& path : data.Glob("/*.csv")) {
-    for (const api::Counter& counter : ReadCounters(Must(data.ReadFile(path)))) EXPECT_NE(FindField(counter.name), nullptr) << counter.name;
+    for (const api::Counter& counter : ReadCounters(Must(data.ReadFile(path))))
+      EXPECT_NE(FindField(counter.name), nullptr) << counter.name;
   }
 }
 

@@ -23,7 +23,7 @@ std::map<int, std::vector<std::int64_t>> ModelsByGigabytes() {
       {269, {0x3182}},                                                         // B300
       {278, {0x31C2}},                                                         // GB300
   };
-  }
+}
 
 int GigabytesOfModel(std::int64_t device_id) {
   for (const auto& [gigabytes, ids] : ModelsByGigabytes()) {
@@ -38,17 +38,17 @@ std::vector<gpu::MigProfile> KnownProfiles(std::int64_t device_id) {
   const int gigabytes = GigabytesOfModel(device_id);
   const int whole = device_id == kA30 ? 4 : 8;
   const auto profile = [&](int slices, int size, const std::vector<int>& starts, bool media = false) {
-    return gpu::MigProfile{Format("{}g.{}gb{}", slices, (gigabytes * size + whole / 2) / whole, media ? "+me" : ""), slices,
-                           media ? 1 : static_cast<int>(starts.size()), size, starts};
+    return gpu::MigProfile{Format("{}g.{}gb{}", slices, (gigabytes * size + whole / 2) / whole, media ? "+me" : ""),
+                           slices, media ? 1 : static_cast<int>(starts.size()), size, starts};
   };
   if (gigabytes == 0) return {};
   if (device_id == kA30) {
-    return {profile(1, 1, {0, 1, 2, 3}), profile(1, 1, {0, 1, 2, 3}, true), profile(2, 2, {0, 2}), profile(2, 2, {0, 2}, true),
-            profile(4, 4, {0})};
+    return {profile(1, 1, {0, 1, 2, 3}), profile(1, 1, {0, 1, 2, 3}, true), profile(2, 2, {0, 2}),
+            profile(2, 2, {0, 2}, true), profile(4, 4, {0})};
   }
   const std::vector<int> seven = {0, 1, 2, 3, 4, 5, 6};
-  return {profile(1, 1, seven),     profile(1, 1, seven, true), profile(1, 2, {0, 2, 4, 6}), profile(2, 2, {0, 2, 4}),
-          profile(3, 4, {0, 4}), profile(4, 4, {0}), profile(7, 8, {0})};
+  return {profile(1, 1, seven),  profile(1, 1, seven, true), profile(1, 2, {0, 2, 4, 6}), profile(2, 2, {0, 2, 4}),
+          profile(3, 4, {0, 4}), profile(4, 4, {0}),         profile(7, 8, {0})};
 }
 
 std::vector<std::int64_t> KnownModels() {
@@ -58,7 +58,8 @@ std::vector<std::int64_t> KnownModels() {
 }
 
 std::vector<gpu::MigProfile> ProfilesOf(const gpu::Device& device) {
-  return device.mig_profiles.empty() && device.mig_capable ? KnownProfiles(device.pci_id / 0x10000) : device.mig_profiles;
+  return device.mig_profiles.empty() && device.mig_capable ? KnownProfiles(device.pci_id / 0x10000)
+                                                           : device.mig_profiles;
 }
 
 }  // namespace greenlight::mig

@@ -15,7 +15,8 @@ api::ProfileCounts Balanced(const std::vector<gpu::MigProfile>& profiles) {
   for (int slices = 1; slices <= (has_seven ? 3 : 2); ++slices) {
     const gpu::MigProfile* best = nullptr;
     for (const gpu::MigProfile& each : profiles) {
-      if (each.slices == slices && each.name.ends_with("gb") && (best == nullptr || each.most > best->most)) best = &each;
+      if (each.slices == slices && each.name.ends_with("gb") && (best == nullptr || each.most > best->most))
+        best = &each;
     }
     if (best != nullptr) counts[best->name] = slices == 1 ? 2 : 1;
   }
@@ -41,16 +42,19 @@ Result<std::vector<api::MigEntry>> Generate(const std::vector<gpu::Device>& devi
   std::vector<api::MigEntry> entries;
   for (const gpu::Device& device : devices) {
     const Generated layouts = GeneratedFor(device);
-    if (layouts.contains(name)) entries.push_back({.devices = {device.index}, .enabled = true, .profiles = layouts.at(name)});
+    if (layouts.contains(name))
+      entries.push_back({.devices = {device.index}, .enabled = true, .profiles = layouts.at(name)});
   }
   if (!entries.empty()) return entries;
-  return Fail(ErrorKind::kNotFound, "these GPUs have no layout {}; they have {}", name, Join(GeneratedNames(devices), ", "));
+  return Fail(ErrorKind::kNotFound, "these GPUs have no layout {}; they have {}", name,
+              Join(GeneratedNames(devices), ", "));
 }
 
 // 0x<device><vendor>, with or without :0x<subsystem>.
 bool Matches(const std::string& filter, const gpu::Device& device) {
   const Strings ids = Split(Lower(filter), ":");
-  return !ids.empty() && ParseInt(ids[0], 16) == device.pci_id && (ids.size() == 1 || ParseInt(ids[1], 16) == device.pci_subsystem);
+  return !ids.empty() && ParseInt(ids[0], 16) == device.pci_id &&
+         (ids.size() == 1 || ParseInt(ids[1], 16) == device.pci_subsystem);
 }
 
 bool Selects(const api::MigEntry& entry, const gpu::Device& device) {
@@ -92,7 +96,9 @@ Result<Layouts> LayoutsByLabel(const std::vector<gpu::Device>& devices, const ap
     const api::MigEntry& entry = entries[number - 1];
     if (!device.mig_capable && (entry.devices.empty() || !entry.enabled)) continue;
     const Result<gpu::MigLayout> layout = LayoutFor(device, entry);
-    if (!layout) return Fail(layout.error().While(Format("entry {} of {}, on GPU {} ({})", number, spec.config, device.index, device.name)));
+    if (!layout)
+      return Fail(layout.error().While(
+          Format("entry {} of {}, on GPU {} ({})", number, spec.config, device.index, device.name)));
     layouts[device.pci_address] = *layout;
   }
   if (!any_selected) return Fail(ErrorKind::kInvalid, "no entry of {} selects a GPU of this node", spec.config);
@@ -102,7 +108,8 @@ Result<Layouts> LayoutsByLabel(const std::vector<gpu::Device>& devices, const ap
 gpu::MigLayout LayoutByMemory(const gpu::Device& device, const Remembered& remembered, std::string_view epoch) {
   // Ampere keeps its mode, so there one that is off was turned off.
   const bool turned_off = !device.mig_enabled && device.compute_major == 8;
-  const bool lost = remembered.epoch != epoch && remembered.layout.enabled && device.mig_instances.empty() && !turned_off;
+  const bool lost =
+      remembered.epoch != epoch && remembered.layout.enabled && device.mig_instances.empty() && !turned_off;
   return remembered.changing || lost ? remembered.layout : device.Layout();
 }
 

@@ -33,11 +33,13 @@ Result<Piece> ReadName(const std::vector<gpu::MigProfile>& profiles, std::string
 // Compute instances share a GPU instance while it has room. With sizes this small, largest first wastes nothing.
 Result<std::vector<Piece>> Pack(const std::vector<gpu::MigProfile>& profiles, const api::ProfileCounts& wanted) {
   std::vector<Piece> parts;
-  for (const auto& [name, count] : wanted) parts.insert(parts.end(), std::clamp(count, 0, kMostDevices + 1), TRY(ReadName(profiles, name)));
+  for (const auto& [name, count] : wanted)
+    parts.insert(parts.end(), std::clamp(count, 0, kMostDevices + 1), TRY(ReadName(profiles, name)));
   std::ranges::stable_sort(parts, std::greater(), &Piece::compute);
   std::vector<Piece> pieces;
   for (const Piece& part : parts) {
-    const auto home = std::ranges::find_if(pieces, [&](const Piece& each) { return each.profile == part.profile && each.Room() >= part.compute[0]; });
+    const auto home = std::ranges::find_if(
+        pieces, [&](const Piece& each) { return each.profile == part.profile && each.Room() >= part.compute[0]; });
     if (home == pieces.end()) {
       pieces.push_back(part);
     } else {
@@ -76,7 +78,8 @@ bool Place(std::span<const Piece> pieces, unsigned taken, std::vector<gpu::MigIn
 Result<gpu::MigLayout> Solve(const std::vector<gpu::MigProfile>& profiles, const api::ProfileCounts& wanted) {
   std::vector<Piece> pieces = TRY(Pack(profiles, wanted));
   TRY(CheckCounts(pieces));
-  std::ranges::stable_sort(pieces, std::greater(), [](const Piece& each) { return std::pair(each.profile->size, each.profile); });
+  std::ranges::stable_sort(pieces, std::greater(),
+                           [](const Piece& each) { return std::pair(each.profile->size, each.profile); });
   gpu::MigLayout layout{.enabled = true};
   if (!Place(pieces, 0, layout.instances)) {
     Strings asked;

@@ -23,7 +23,8 @@ void EveryLayout(const std::vector<gpu::MigProfile>& profiles, int slice, api::P
   EveryLayout(profiles, slice + 1, counts, found);
   for (const gpu::MigProfile& profile : profiles) {
     api::ProfileCounts more = counts;
-    if (Contains(profile.starts, slice) && ++more[profile.name] <= profile.most) EveryLayout(profiles, slice + profile.size, more, found);
+    if (Contains(profile.starts, slice) && ++more[profile.name] <= profile.most)
+      EveryLayout(profiles, slice + profile.size, more, found);
   }
 }
 
@@ -57,7 +58,8 @@ TEST(Solve, PlacesEveryLayoutThatAnH100CanHave) {
   std::set<api::ProfileCounts> possible;
   EveryLayout(KnownProfiles(kH100), 0, {}, possible);
   EXPECT_GT(possible.size(), 100);
-  for (const api::ProfileCounts& counts : possible) EXPECT_EQ(DevicesOf(Must(Solve(KnownProfiles(kH100), counts))), counts);
+  for (const api::ProfileCounts& counts : possible)
+    EXPECT_EQ(DevicesOf(Must(Solve(KnownProfiles(kH100), counts))), counts);
 }
 
 TEST(Solve, SaysWhyNot) {
@@ -69,21 +71,27 @@ TEST(Solve, SaysWhyNot) {
       {kA100, {{"3c.2g.10gb", 1}}, "2g.10gb cannot be split"},
       {kA30, {{"1g.6gb+me", 1}, {"2g.12gb+me", 1}}, "one +me instance only"},
   };
-  for (const auto& [model, counts, message] : cases) EXPECT_THAT(ErrorOf(Solve(KnownProfiles(model), counts)), HasSubstr(message));
+  for (const auto& [model, counts, message] : cases)
+    EXPECT_THAT(ErrorOf(Solve(KnownProfiles(model), counts)), HasSubstr(message));
 }
 
 TEST(Solve, PacksComputeInstancesIntoFewGpuInstances) {
   const gpu::MigLayout layout = Must(Solve(KnownProfiles(kA100), {{"1c.3g.20gb", 2}, {"2c.3g.20gb", 2}}));
-  EXPECT_THAT(layout.instances, ElementsAre(gpu::MigInstance{"3g.20gb", 0, {2, 1}}, gpu::MigInstance{"3g.20gb", 4, {2, 1}}));
+  EXPECT_THAT(layout.instances,
+              ElementsAre(gpu::MigInstance{"3g.20gb", 0, {2, 1}}, gpu::MigInstance{"3g.20gb", 4, {2, 1}}));
 }
 
 gpu::Device Gpu(int index, std::int64_t model) {
-  return {.index = index, .pci_address = std::to_string(index), .pci_id = model * 0x10000 + 0x10DE, .pci_subsystem = 0x145F10DE,
+  return {.index = index,
+          .pci_address = std::to_string(index),
+          .pci_id = model * 0x10000 + 0x10DE,
+          .pci_subsystem = 0x145F10DE,
           .mig_capable = model != 0};
 }
 
 // "<address>: <devices>" for each GPU that it speaks of.
-std::string Planned(const std::vector<gpu::Device>& devices, const std::string& name, const std::string& entries = "[]") {
+std::string Planned(const std::vector<gpu::Device>& devices, const std::string& name,
+                    const std::string& entries = "[]") {
   const api::MigSpec spec{.config = name, .entries = api::ReadMigFile(Yaml("mig-configs: {a: " + entries + "}"))["a"]};
   const Result<Layouts> layouts = LayoutsByLabel(devices, spec);
   if (!layouts) return layouts.error().message;
@@ -97,7 +105,8 @@ std::string Planned(const std::vector<gpu::Device>& devices, const std::string& 
 
 TEST(LayoutsByLabel, GeneratesThemForEachModel) {
   const std::vector<gpu::Device> devices = {Gpu(0, kA100), Gpu(1, kA30), Gpu(2, 0), Gpu(3, kH100)};
-  EXPECT_EQ(Planned(devices, "all-balanced"), "0: 2x1g.5gb 1x2g.10gb 1x3g.20gb 1: 2x1g.6gb 1x2g.12gb 3: 2x1g.10gb 1x2g.20gb 1x3g.40gb");
+  EXPECT_EQ(Planned(devices, "all-balanced"),
+            "0: 2x1g.5gb 1x2g.10gb 1x3g.20gb 1: 2x1g.6gb 1x2g.12gb 3: 2x1g.10gb 1x2g.20gb 1x3g.40gb");
   EXPECT_EQ(Planned(devices, "all-1g.10gb"), "0: 4x1g.10gb 3: 7x1g.10gb");
   EXPECT_EQ(Planned(devices, "all-2g.12gb.me"), "1: 1x2g.12gb+me");
   EXPECT_EQ(Planned(devices, "all-disabled"), "0: off 1: off 3: off");
@@ -106,11 +115,15 @@ TEST(LayoutsByLabel, GeneratesThemForEachModel) {
 TEST(LayoutsByLabel, FollowsTheEntries) {
   const std::vector<gpu::Device> devices = {Gpu(0, kA100), Gpu(1, kA100), Gpu(2, 0), Gpu(3, 0x9999)};
   const std::string on = "mig-enabled: true, mig-devices: {7g.40gb: 1}";
-  EXPECT_EQ(Planned(devices, "a", "[{devices: all, device-filter: '0x20b010de:0x145F10DE', " + on + "}, {devices: [1], mig-enabled: false}]"),
+  EXPECT_EQ(Planned(devices, "a",
+                    "[{devices: all, device-filter: '0x20b010de:0x145F10DE', " + on +
+                        "}, {devices: [1], mig-enabled: false}]"),
             "0: 1x7g.40gb 1: off");
-  EXPECT_THAT(Planned(devices, "a", "[{devices: [2], " + on + "}]"), HasSubstr("entry 1 of a, on GPU 2 (): it has no MIG"));
+  EXPECT_THAT(Planned(devices, "a", "[{devices: [2], " + on + "}]"),
+              HasSubstr("entry 1 of a, on GPU 2 (): it has no MIG"));
   EXPECT_THAT(Planned(devices, "a", "[{devices: [3], " + on + "}]"), HasSubstr("apply all-enabled first"));
-  EXPECT_THAT(Planned(devices, "a", "[{devices: all, device-filter: '0x20B010DE:0x000010DE', " + on + "}]"), HasSubstr("no entry"));
+  EXPECT_THAT(Planned(devices, "a", "[{devices: all, device-filter: '0x20B010DE:0x000010DE', " + on + "}]"),
+              HasSubstr("no entry"));
 }
 
 TEST(LayoutsByLabel, LeavesTheRightDevicesWhereTheyLie) {
@@ -121,13 +134,17 @@ TEST(LayoutsByLabel, LeavesTheRightDevicesWhereTheyLie) {
 }
 
 TEST(LayoutsByLabel, GeneratesWhatUpstreamsDefaultFileLists) {
-  const Result<std::string> text = ReadFile(InRepository("../shared/contract/data/node/mig/default-mig-parted-config.yaml"));
+  const Result<std::string> text =
+      ReadFile(InRepository("../shared/contract/data/node/mig/default-mig-parted-config.yaml"));
   if (!text) GTEST_SKIP() << "upstream's layouts are not beside the checkout";
   const api::MigLayouts file = api::ReadMigFile(Must(ParseYaml(*text)));
   size_t compared = 0;
   for (const std::int64_t model : KnownModels()) {
     for (const std::string& name : GeneratedNames({Gpu(0, model)})) {
-      const Result<Layouts> theirs = LayoutsByLabel({Gpu(0, model)}, {.config = name, .entries = file.contains(name) ? file.at(name) : std::vector<api::MigEntry>{{.devices = {9}}}});
+      const Result<Layouts> theirs = LayoutsByLabel(
+          {Gpu(0, model)},
+          {.config = name,
+           .entries = file.contains(name) ? file.at(name) : std::vector<api::MigEntry>{{.devices = {9}}}});
       if (!theirs) continue;
       EXPECT_EQ(*theirs, Must(LayoutsByLabel({Gpu(0, model)}, {.config = name}))) << Format("{:X} {}", model, name);
       ++compared;
@@ -140,7 +157,7 @@ TEST(LayoutByMemory, BringsBackOnlyWhatTheDriversReloadTook) {
   const Remembered split{{true, {{"7g.80gb", 0, {7}}}}, "before"};
   const gpu::Device hopper{.compute_major = 9};
   EXPECT_EQ(LayoutByMemory(hopper, split, "now"), split.layout);
-  EXPECT_FALSE(LayoutByMemory(hopper, split, "before").enabled);                // Turned off by hand.
+  EXPECT_FALSE(LayoutByMemory(hopper, split, "before").enabled);             // Turned off by hand.
   EXPECT_FALSE(LayoutByMemory({.compute_major = 8}, split, "now").enabled);  // Likewise, across the reboot.
   const gpu::Device by_another{.mig_enabled = true, .mig_instances = {{"1g.10gb", 0, {1}}}};
   EXPECT_EQ(LayoutByMemory(by_another, split, "now"), by_another.Layout());

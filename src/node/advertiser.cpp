@@ -3,7 +3,8 @@
 namespace greenlight::node {
 namespace {
 
-// A kubelet that loses a plugin shows its capacity for five more minutes, so it is first given time to read an empty list.
+// A kubelet that loses a plugin shows its capacity for five more minutes, so it is first given time to read an empty
+// list.
 constexpr Duration kFarewell = 5s;
 
 }  // namespace
@@ -59,10 +60,12 @@ void Advertiser::ForgetAlarms() {
 
 void Advertiser::Publish() {
   for (auto& [name, resource] : resources_) {
-    for (kubelet::PluginDevice& device : resource.devices) device.healthy &= !Contains(alarms_, stock_->Find(device.id)->address);
-    resource.plugin->Offer(resource.devices,
-                           {[stock = stock_](const kubelet::Question& question) { return plugin::Prefer(*stock, question); },
-                            [stock = stock_](const Strings& ids) { return plugin::Allocate(*stock, ids); }});
+    for (kubelet::PluginDevice& device : resource.devices)
+      device.healthy &= !Contains(alarms_, stock_->Find(device.id)->address);
+    resource.plugin->Offer(
+        resource.devices,
+        {[stock = stock_](const kubelet::Question& question) { return plugin::Prefer(*stock, question); },
+         [stock = stock_](const Strings& ids) { return plugin::Allocate(*stock, ids); }});
   }
 }
 

@@ -10,7 +10,8 @@ namespace greenlight::node {
 // One device plugin for each of the node's resources. Alarm may come from any thread, and the rest is for one.
 class Advertiser {
  public:
-  Advertiser(host::Host host, std::function<void()> on_disconnect) : host_(std::move(host)), on_disconnect_(std::move(on_disconnect)) {}
+  Advertiser(host::Host host, std::function<void()> on_disconnect)
+      : host_(std::move(host)), on_disconnect_(std::move(on_disconnect)) {}
 
   // A resource that is not in `lists` any more is emptied, and dropped once no pod holds it.
   void Offer(DeviceLists lists, plugin::Stock stock);

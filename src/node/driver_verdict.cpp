@@ -142,7 +142,9 @@ std::optional<Finding> NotInitialized(const Facts& facts) {
   Strings evidence;
   for (const gpu::PciFunction& function : facts.Functions()) {
     if (!function.IsGpu() || function.IsPassedThrough() || !function.answers) continue;
-    if (FaultOf(facts, function.address) != nullptr || std::ranges::count(answering, function.address, &gpu::Device::pci_address) > 0) continue;
+    if (FaultOf(facts, function.address) != nullptr ||
+        std::ranges::count(answering, function.address, &gpu::Device::pci_address) > 0)
+      continue;
     evidence.push_back(Format("NVML does not show {} (10de:{}, kernel driver: {})", function.address,
                               function.device_id, function.driver.empty() ? "none" : function.driver));
   }

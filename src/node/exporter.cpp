@@ -33,8 +33,9 @@ Result<> Exporter::Listen(const api::MetricsSpec& spec) {
   if (!server_) server_ = TRY(web::Server::Start(api::kMetricsPort, std::bind_front(&Exporter::Serve, this)));
   if (!spec.node_status) status_server_.reset();
   if (spec.node_status && !status_server_) {
-    status_server_ = TRY(web::Server::Start(
-        api::kNodeStatusPort, [this](std::string_view path) { return path == "/metrics" ? Serve(kStatusPage) : web::Page::NotFound(); }));
+    status_server_ = TRY(web::Server::Start(api::kNodeStatusPort, [this](std::string_view path) {
+      return path == "/metrics" ? Serve(kStatusPage) : web::Page::NotFound();
+    }));
   }
   return {};
 }
@@ -49,7 +50,8 @@ void Exporter::Show(const Facts& facts, const api::GpuNodeSpec& spec, const api:
     if (card != facts.health.cards.end()) gpu.last_xid = card->last_xid;
     gpu.xid_meaning = health::MeaningOf(gpu.last_xid.value_or(0));
     for (metrics::GpuState& before : scene_.gpus) {
-      if (before.device.uuid == device.uuid && Contains(watched, device.pci_address)) gpu.readings = std::move(before.readings);
+      if (before.device.uuid == device.uuid && Contains(watched, device.pci_address))
+        gpu.readings = std::move(before.readings);
     }
   }
   scene_ = std::move(scene);

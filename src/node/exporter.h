@@ -17,8 +17,8 @@ class Exporter {
   // Opens or closes the ports.
   Result<> Listen(const api::MetricsSpec& spec);
   // Only the GPUs that are `watched` keep their readings.
-  void Show(const Facts& facts, const api::GpuNodeSpec& spec, const api::GpuNodeStatus& status, const metrics::StepTimes& steps,
-            const Strings& watched);
+  void Show(const Facts& facts, const api::GpuNodeSpec& spec, const api::GpuNodeStatus& status,
+            const metrics::StepTimes& steps, const Strings& watched);
   void Take(const gpu::Samples& samples);
 
  private:

@@ -68,7 +68,8 @@ gpu::Inventory ReadAroundHung(const gpu::Helper& helper, Facts& facts) {
   const auto others = [&] {
     Strings addresses;
     for (const gpu::PciFunction& function : facts.Functions()) {
-      if (function.IsGpu() && !function.IsPassedThrough() && !Contains(facts.hung, function.address)) addresses.push_back(function.address);
+      if (function.IsGpu() && !function.IsPassedThrough() && !Contains(facts.hung, function.address))
+        addresses.push_back(function.address);
     }
     return addresses;
   };
@@ -86,11 +87,13 @@ gpu::Inventory ReadAroundHung(const gpu::Helper& helper, Facts& facts) {
 
 std::vector<gpu::Unit> UnitsToCheck(const Facts& facts, const api::GpuNodeSpec& spec) {
   std::vector<gpu::Unit> units = facts.offer.units;
-  std::erase_if(units, [&](const gpu::Unit& unit) { return !unit.runs_cuda || !WhyWithheld(facts, spec, unit).empty(); });
+  std::erase_if(units,
+                [&](const gpu::Unit& unit) { return !unit.runs_cuda || !WhyWithheld(facts, spec, unit).empty(); });
   return units;
 }
 
-CudaVerdicts CheckUnits(const gpu::Helper& helper, const std::vector<gpu::Unit>& units, const kubelet::Holdings& holdings) {
+CudaVerdicts CheckUnits(const gpu::Helper& helper, const std::vector<gpu::Unit>& units,
+                        const kubelet::Holdings& holdings) {
   CudaVerdicts verdicts;
   std::map<std::string, Strings> by_gpu;
   for (const gpu::Unit& unit : units) {
@@ -107,7 +110,8 @@ CudaVerdicts CheckUnits(const gpu::Helper& helper, const std::vector<gpu::Unit>&
         if (checked) continue;
         // In exclusive mode, as under MPS, a GPU takes one process.
         const bool exclusive = checked.error().message.contains("CUDA_ERROR_DEVICE_UNAVAILABLE");
-        verdicts.at(uuid) = {exclusive ? CudaVerdict::Outcome::kInUse : CudaVerdict::Outcome::kFailed, checked.error().message};
+        verdicts.at(uuid) = {exclusive ? CudaVerdict::Outcome::kInUse : CudaVerdict::Outcome::kFailed,
+                             checked.error().message};
       }
     });
   }

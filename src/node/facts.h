@@ -47,7 +47,7 @@ struct Facts {
   std::string dra_socket;  // Of a DRA driver that hands out this node's GPUs.
   std::string epoch;
   Strings hung;  // Sorted addresses.
-gpu::Inventory inventory;
+  gpu::Inventory inventory;
   health::Ledger health;
   kubelet::Holdings holdings;
   MigProgress mig;
@@ -95,6 +95,7 @@ gpu::Inventory ReadAroundHung(const gpu::Helper& helper, Facts& facts);
 
 std::vector<gpu::Unit> UnitsToCheck(const Facts& facts, const api::GpuNodeSpec& spec);
 // Runs the CUDA check, on the GPUs in parallel. A unit that a pod holds is left alone.
-CudaVerdicts CheckUnits(const gpu::Helper& helper, const std::vector<gpu::Unit>& units, const kubelet::Holdings& holdings);
+CudaVerdicts CheckUnits(const gpu::Helper& helper, const std::vector<gpu::Unit>& units,
+                        const kubelet::Holdings& holdings);
 
 }  // namespace greenlight::node

@@ -19,7 +19,8 @@ Result<> AskDriver(const host::Host& host, const api::GpuNodeSpec& spec, bool va
   }
   facts.health = health::Advance(ReadLedger(host), ObserveHealth(facts), spec.health);
   facts.offer = plugin::PlanOffer(KnownGpus(facts), spec.mig_strategy, spec.plugin);
-  if (helper && validate && JudgeDriver(facts, spec).ready) facts.cuda = CheckUnits(*helper, UnitsToCheck(facts, spec), facts.holdings);
+  if (helper && validate && JudgeDriver(facts, spec).ready)
+    facts.cuda = CheckUnits(*helper, UnitsToCheck(facts, spec), facts.holdings);
   return {};
 }
 

@@ -6,7 +6,8 @@ namespace {
 Finding Busy(const gpu::Device& device, Strings evidence, std::string fix) {
   return {.reason = reason::kMigGpuBusy,
           .severity = Severity::kWarning,
-          .cause = Format("GPU {} ({}) is in use, so it takes no new pods and gets its MIG layout when it is free", device.index, device.pci_address),
+          .cause = Format("GPU {} ({}) is in use, so it takes no new pods and gets its MIG layout when it is free",
+                          device.index, device.pci_address),
           .evidence = std::move(evidence),
           .fix = std::move(fix)};
 }
@@ -27,20 +28,25 @@ Finding HeldByPods(const gpu::Device& device, const Strings& pods, bool evicts) 
 }
 
 Finding HeldByProcesses(const gpu::Device& device, const Strings& users, const std::string& error) {
-  if (users.empty()) return Busy(device, {error}, "no process has it open, so look for a kernel module: unload nvidia_drm, or reboot");
-  return Busy(device, {"held by " + JoinSome(users, 5), error},
-              "stop them; a service that should be paused for each change belongs into migManager.gpuClientsConfig, and "
-              "a DaemonSet should select on nvidia.com/gpu.deploy.client=true");
+  if (users.empty())
+    return Busy(device, {error}, "no process has it open, so look for a kernel module: unload nvidia_drm, or reboot");
+  return Busy(
+      device, {"held by " + JoinSome(users, 5), error},
+      "stop them; a service that should be paused for each change belongs into migManager.gpuClientsConfig, and "
+      "a DaemonSet should select on nvidia.com/gpu.deploy.client=true");
 }
 
 Finding AwaitingClients() {
-  return {.reason = reason::kMigChangePending,
-          .severity = Severity::kInfo,
-          .cause = "waiting for the pods that select on nvidia.com/gpu.deploy.client to stop, to change the MIG layout"};
+  return {
+      .reason = reason::kMigChangePending,
+      .severity = Severity::kInfo,
+      .cause = "waiting for the pods that select on nvidia.com/gpu.deploy.client to stop, to change the MIG layout"};
 }
 
 Finding AwaitingReboot() {
-  return {.reason = reason::kMigChangePending, .severity = Severity::kInfo, .cause = "the node is about to reboot, to change its MIG mode"};
+  return {.reason = reason::kMigChangePending,
+          .severity = Severity::kInfo,
+          .cause = "the node is about to reboot, to change its MIG mode"};
 }
 
 Finding NeedsReboot(const gpu::Device& device, const std::string& error, bool has_rebooted) {
@@ -54,7 +60,8 @@ Finding NeedsReboot(const gpu::Device& device, const std::string& error, bool ha
 
 Finding ChangeFailed(const gpu::Device& device, const std::string& error) {
   return {.reason = reason::kMigChangeFailed,
-          .cause = Format("the driver refused the MIG layout of GPU {} ({}), so the one before was put back", device.index, device.pci_address),
+          .cause = Format("the driver refused the MIG layout of GPU {} ({}), so the one before was put back",
+                          device.index, device.pci_address),
           .evidence = {error},
           .fix = "look for 'NVRM' in dmesg; to try again, remove the label nvidia.com/mig.config and set it anew"};
 }

@@ -71,13 +71,15 @@ std::vector<MigManager::Change> MigManager::FindChanges(Facts& facts, const api:
   std::ranges::copy_if(spec.findings, std::back_inserter(facts.mig.findings),
                        [](const Finding& each) { return each.reason == reason::kMigConfigInvalid; });
   Result<mig::Layouts> by_label;
-  if (!spec.mig.config.empty() && !HasError(facts.mig.findings) && !refusal_) by_label = mig::LayoutsByLabel(devices, spec.mig);
+  if (!spec.mig.config.empty() && !HasError(facts.mig.findings) && !refusal_)
+    by_label = mig::LayoutsByLabel(devices, spec.mig);
   if (!by_label) facts.mig.findings.push_back(LayoutInvalid(by_label.error()));
 
   std::vector<Change> changes;
   for (const gpu::Device& device : AnsweringGpus(facts)) {
     if (!device.mig_capable || health::IsOutOfService(device, spec.health)) continue;
-    mig::Remembered& known = record_.gpus.try_emplace(device.uuid, mig::Remembered{device.Layout(), facts.epoch}).first->second;
+    mig::Remembered& known =
+        record_.gpus.try_emplace(device.uuid, mig::Remembered{device.Layout(), facts.epoch}).first->second;
     if (FaultOf(facts, device.pci_address) != nullptr) {
       known.epoch.clear();  // The reset that cures it will take its instances.
       continue;
@@ -86,14 +88,16 @@ std::vector<MigManager::Change> MigManager::FindChanges(Facts& facts, const api:
     const bool labelled = by_label && by_label->contains(device.pci_address);
     const gpu::MigLayout wanted = labelled ? by_label->at(device.pci_address) : by_memory;
     if (wanted != device.Layout()) {
-      changes.push_back({device, wanted, by_memory == wanted ? device.Layout() : by_memory, known.epoch != facts.epoch});
+      changes.push_back(
+          {device, wanted, by_memory == wanted ? device.Layout() : by_memory, known.epoch != facts.epoch});
       facts.mig.changing.push_back(device.pci_address);
       continue;
     }
     known = {wanted, facts.epoch};
     hindrances_.erase(device.pci_address);
     // Left from a label that was taken back.
-    if (labelled && device.mig_pending != wanted.enabled && checks_.helper()->SetPendingMigMode(device.pci_address, wanted.enabled))
+    if (labelled && device.mig_pending != wanted.enabled &&
+        checks_.helper()->SetPendingMigMode(device.pci_address, wanted.enabled))
       checks_.Refresh();
   }
   return changes;
@@ -110,7 +114,8 @@ std::vector<MigManager::Change> MigManager::FreeAmong(const std::vector<Change>&
       continue;
     }
     // Each try pauses the node's clients, so the next waits until one of those who were in the way has gone.
-    if (const auto found = hindrances_.find(device.pci_address); found != hindrances_.end() && !found->second.retry.IsDue()) {
+    if (const auto found = hindrances_.find(device.pci_address);
+        found != hindrances_.end() && !found->second.retry.IsDue()) {
       const Strings users = driver::FindUsersOf(host_, device.minor.value_or(-1));
       if (std::ranges::all_of(found->second.users, [&](const std::string& each) { return Contains(users, each); })) {
         facts.mig.findings.push_back(HeldByProcesses(device, found->second.users, found->second.error));
@@ -150,7 +155,8 @@ Result<> MigManager::Carry(const std::vector<Change>& changes, const Facts& fact
     Refuse(change, result, facts, spec);
     if (result.outcome == Partition::kNeedsReset) continue;
     for (const Change* each : done) {
-      if (each->fallback == record_.gpus.at(each->device.uuid).layout) std::ignore = Apply(facts, each->device.pci_address, each->fallback);
+      if (each->fallback == record_.gpus.at(each->device.uuid).layout)
+        std::ignore = Apply(facts, each->device.pci_address, each->fallback);
     }
     break;
   }
@@ -165,7 +171,8 @@ gpu::Partitioned MigManager::Apply(const Facts& facts, const std::string& addres
   return {FailedWith(reset, ErrorKind::kConflict) ? Partition::kInUse : Partition::kNeedsReset, reset.error().message};
 }
 
-void MigManager::Refuse(const Change& change, const gpu::Partitioned& result, const Facts& facts, const api::MigSpec& spec) {
+void MigManager::Refuse(const Change& change, const gpu::Partitioned& result, const Facts& facts,
+                        const api::MigSpec& spec) {
   const bool needs_reboot = result.outcome == Partition::kNeedsReset;
   if (needs_reboot) std::ignore = checks_.helper()->SetPendingMigMode(change.device.pci_address, change.wanted.enabled);
   record_.gpus.at(change.device.uuid).changing = false;
@@ -201,11 +208,13 @@ void MigManager::SeekReboot(Facts& facts, const api::GpuNodeSpec& spec) {
 
 Result<> MigManager::StopClients(const Strings& units) {
   for (const std::string& unit : units) {
-    if (!Contains(record_.stopped_units, unit) && host::Systemctl(host_, {"is-active"}, unit)) record_.stopped_units.push_back(unit);
+    if (!Contains(record_.stopped_units, unit) && host::Systemctl(host_, {"is-active"}, unit))
+      record_.stopped_units.push_back(unit);
   }
   TRY(Save());
   for (const std::string& unit : record_.stopped_units) {
-    if (const Result<std::string> stopped = host::Systemctl(host_, {"stop"}, unit); !stopped) LogWarning("{}", stopped.error().message);
+    if (const Result<std::string> stopped = host::Systemctl(host_, {"stop"}, unit); !stopped)
+      LogWarning("{}", stopped.error().message);
   }
   return {};
 }

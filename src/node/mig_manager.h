@@ -49,7 +49,8 @@ class MigManager {
   // Reports those that are busy, and returns the others.
   std::vector<Change> FreeAmong(const std::vector<Change>& changes, Facts& facts, const api::MigSpec& spec);
   Result<> Carry(const std::vector<Change>& changes, const Facts& facts, const api::MigSpec& spec);
-  [[nodiscard]] gpu::Partitioned Apply(const Facts& facts, const std::string& address, const gpu::MigLayout& layout) const;
+  [[nodiscard]] gpu::Partitioned Apply(const Facts& facts, const std::string& address,
+                                       const gpu::MigLayout& layout) const;
   void Refuse(const Change& change, const gpu::Partitioned& result, const Facts& facts, const api::MigSpec& spec);
   void SeekReboot(Facts& facts, const api::GpuNodeSpec& spec);
   Result<> StopClients(const Strings& units);

@@ -18,14 +18,15 @@ void Monitor::Follow(const std::shared_ptr<const gpu::Helper>& helper, const gpu
   helper_ = helper;
   request_ = request;
   if (watch_ || !helper || request.addresses.empty() || !retry_.IsDue()) return;
-  watch_.emplace(*helper, request, std::bind_front(&Monitor::Hear, this), [this, addresses = request.addresses](bool silent) {
-    {
-      const std::scoped_lock lock(mutex_);
-      ended_ = true;
-      if (silent) news_.silent = addresses;
-    }
-    listeners_.on_news();
-  });
+  watch_.emplace(*helper, request, std::bind_front(&Monitor::Hear, this),
+                 [this, addresses = request.addresses](bool silent) {
+                   {
+                     const std::scoped_lock lock(mutex_);
+                     ended_ = true;
+                     if (silent) news_.silent = addresses;
+                   }
+                   listeners_.on_news();
+                 });
 }
 
 void Monitor::Stop() {
@@ -44,7 +45,9 @@ void Monitor::Hear(const gpu::Samples& samples) {
   {
     const std::scoped_lock lock(mutex_);
     for (const gpu::Sample& sample : samples) {
-      const auto same = [&](const health::Xid& each) { return each.address == sample.address && each.code == sample.xid; };
+      const auto same = [&](const health::Xid& each) {
+        return each.address == sample.address && each.code == sample.xid;
+      };
       if (sample.xid) std::erase_if(news_.xids, same);
       if (sample.xid && news_.xids.size() < kMostXids) news_.xids.push_back({sample.address, *sample.xid});
       const bool changed = sample.vitals && std::exchange(told_[sample.address], *sample.vitals) != *sample.vitals;

@@ -30,7 +30,9 @@ Finding NotRunning(const std::string& resource, const Error& error) {
 Finding AwaitingPods(const Strings& pods) {
   return {.reason = reason::kSharingChangePending,
           .severity = Severity::kInfo,
-          .cause = "MPS is started, stopped or given other GPUs only when its GPUs are free, and until then they take no new pods",
+          .cause =
+              "MPS is started, stopped or given other GPUs only when its GPUs are free, and until then they take no "
+              "new pods",
           .evidence = {"pods on them: " + JoinSome(pods, 8)}};
 }
 
@@ -51,7 +53,8 @@ void MpsKeeper::Tend(Facts& facts, const api::GpuNodeSpec& spec, bool serve) {
   Strings waiting;
   Strings taken;  // By a daemon that has to stay for now.
   for (const auto& [resource, entry] : Entries(daemons_)) {
-    if (wanted.contains(resource) && wanted[resource] == entry.daemon.gpus && entry.root == spec.plugin.mps_root) continue;
+    if (wanted.contains(resource) && wanted[resource] == entry.daemon.gpus && entry.root == spec.plugin.mps_root)
+      continue;
     const Strings pods = kubelet::PodsOn(facts.holdings, entry.daemon.gpus);
     if (pods.empty()) Stop(facts, resource);
     if (!pods.empty()) std::ranges::copy(entry.daemon.gpus, std::back_inserter(taken));
@@ -65,7 +68,8 @@ void MpsKeeper::Tend(Facts& facts, const api::GpuNodeSpec& spec, bool serve) {
       continue;
     }
     Strings its = is_new ? gpus : daemons_.at(resource).daemon.gpus;
-    const Entry entry{is_new ? spec.plugin.mps_root : daemons_.at(resource).root, plugin::PlanMpsDaemon(its, facts.offer.units, KnownGpus(facts))};
+    const Entry entry{is_new ? spec.plugin.mps_root : daemons_.at(resource).root,
+                      plugin::PlanMpsDaemon(its, facts.offer.units, KnownGpus(facts))};
     const Result<> kept = Keep(facts, resource, entry);
     if (!kept) facts.mps.findings.push_back(NotRunning(resource, kept.error()));
     for (const std::string& uuid : gpus) {
@@ -93,12 +97,16 @@ Result<std::string> MpsKeeper::Control(const Facts& facts, const std::string& re
   if (!facts.install) return Fail(ErrorKind::kUnavailable, "there is no driver");
   const Entry& entry = daemons_.at(resource);
   Command command = TRY(driver::ToolCommand(host_, *facts.install, kControl));
-  command.arguments = {helper_program_, "mps", host_.root(), host_.Canonical(facts.install->dev_root), entry.root, command.arguments[0], Join(commands, "\n")};
+  command.arguments = {helper_program_,     "mps",
+                       host_.root(),        host_.Canonical(facts.install->dev_root),
+                       entry.root,          command.arguments[0],
+                       Join(commands, "\n")};
   command.root.clear();
   command.deadline = 10s;
-  command.environment.insert(command.environment.end(), {Format("CUDA_MPS_PIPE_DIRECTORY={}/{}/pipe", entry.root, resource),
-                                                         Format("CUDA_MPS_LOG_DIRECTORY={}/{}/log", entry.root, resource),
-                                                         "CUDA_VISIBLE_DEVICES=" + Join(entry.daemon.gpus, ",")});
+  command.environment.insert(command.environment.end(),
+                             {Format("CUDA_MPS_PIPE_DIRECTORY={}/{}/pipe", entry.root, resource),
+                              Format("CUDA_MPS_LOG_DIRECTORY={}/{}/log", entry.root, resource),
+                              "CUDA_VISIBLE_DEVICES=" + Join(entry.daemon.gpus, ",")});
   return OutputOf(command);
 }
 
@@ -109,12 +117,14 @@ Result<> MpsKeeper::Start(const Facts& facts, const std::string& resource) {
   LogInfo("starting the MPS daemon for {}", resource);
   TRY(host_.MakeFolder(folder + "/log"));
   TRY(host_.MakeFolder(folder + "/pipe"));
-  if (constexpr std::string_view kLabel = "system_u:object_r:container_file_t:s0"; host_.Exists("/sys/fs/selinux/enforce"))
+  if (constexpr std::string_view kLabel = "system_u:object_r:container_file_t:s0";
+      host_.Exists("/sys/fs/selinux/enforce"))
     setxattr(host_.Locate(folder + "/pipe").c_str(), "security.selinux", kLabel.data(), kLabel.size(), 0);
   for (const std::string& address : entry.daemon.addresses) TRY(checks_.helper()->SetExclusive(address, true));
   const Result<std::string> started = Control(facts, resource, {});
   const std::string log = host_.ReadAttribute(folder + "/log/start.log");
-  if (!started) return Fail(ErrorKind::kOther, "{}", log.empty() ? started.error().message : Shorten(Printable(log), 300));
+  if (!started)
+    return Fail(ErrorKind::kOther, "{}", log.empty() ? started.error().message : Shorten(Printable(log), 300));
   return {};
 }
 
@@ -143,7 +153,8 @@ void MpsKeeper::Stop(const Facts& facts, const std::string& resource) {
   if (!checks_.helper()) return;  // The record stays until the GPUs' mode can be put back.
   for (const std::string& address : daemons_.at(resource).daemon.addresses) {
     if (Contains(facts.hung, address)) continue;
-    if (const Result<> set = checks_.helper()->SetExclusive(address, false); !set) LogWarning("{}", set.error().message);
+    if (const Result<> set = checks_.helper()->SetExclusive(address, false); !set)
+      LogWarning("{}", set.error().message);
   }
   daemons_.erase(resource);
   if (const Result<> saved = Save(); !saved) LogWarning("{}", saved.error().message);

@@ -29,7 +29,8 @@ class MpsKeeper {
   using Entries = std::map<std::string, Entry>;  // By resource.
 
   [[nodiscard]] pid_t PidOf(const std::string& resource) const;
-  [[nodiscard]] Result<std::string> Control(const Facts& facts, const std::string& resource, const Strings& commands) const;
+  [[nodiscard]] Result<std::string> Control(const Facts& facts, const std::string& resource,
+                                            const Strings& commands) const;
   Result<> Start(const Facts& facts, const std::string& resource);
   Result<> Keep(const Facts& facts, const std::string& resource, const Entry& wanted);
   void Stop(const Facts& facts, const std::string& resource);

@@ -82,11 +82,13 @@ api::GpuNodeStatus Reconciler::Pass(const api::GpuNodeSpec& given) {
   return status;
 }
 
-Duration Reconciler::PatienceAfter(const Facts& facts, const api::GpuNodeSpec& spec, const api::GpuNodeStatus& status) const {
+Duration Reconciler::PatienceAfter(const Facts& facts, const api::GpuNodeSpec& spec,
+                                   const api::GpuNodeStatus& status) const {
   const auto is_awaited = [](const Finding& finding) {
     return finding.severity != Severity::kWarning && finding.reason != reason::kGpuUsedElsewhere;
   };
-  if (std::ranges::any_of(status.findings, is_awaited) || !facts.mig.changing.empty() || monitor_.IsResting()) return 2s;
+  if (std::ranges::any_of(status.findings, is_awaited) || !facts.mig.changing.empty() || monitor_.IsResting())
+    return 2s;
   // The kubelet does not tell when a pod has ended, and its labels should not outlast it on the metrics.
   const Duration interval(facts.holdings.empty() ? 30'000 : spec.metrics.interval_ms);
   return std::clamp<Duration>(interval, 2s, mps_.IsInUse() ? 5s : 30s);
@@ -95,7 +97,7 @@ Duration Reconciler::PatienceAfter(const Facts& facts, const api::GpuNodeSpec& s
 void Reconciler::WatchFolders(const Facts& facts, const api::GpuNodeSpec& spec) {
   watcher_.Watch(kubelet::kPluginFolder, "kubelet.sock");
   watcher_.Watch(kubelet::kPluginFolder, "kubelet_internal_checkpoint");  // A pod has been given a device.
-watcher_.Watch("/dev", "nvidia");
+  watcher_.Watch("/dev", "nvidia");
   watcher_.Watch("/etc", "ld.so.cache");  // Every driver package ends by rewriting it.
   const runtime::Observation& seen = facts.runtime;
   if (!seen.location.socket.empty()) {
@@ -184,14 +186,16 @@ Result<> Reconciler::WriteInjectionFiles(const Facts& facts, const api::GpuNodeS
 
 void Reconciler::Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool usable) {
   if (!spec.device_plugin) return advertiser_.Stop();
-  // While the runtime restarts, the last way of injection stands: withdrawing would fail pods that are on their way here.
+  // While the runtime restarts, the last way of injection stands: withdrawing would fail pods that are on their way
+  // here.
   Injection injection = facts.plan.injection;
   if (injection == Injection::kNone && advertiser_.stock() != nullptr) injection = advertiser_.stock()->injection;
   if (!usable) {
     advertiser_.WithdrawAll();
   } else if (injection != Injection::kNone) {
-    advertiser_.Offer(ListDevices(facts, spec), {spec.plugin, injection, SpecFor(injection, host_, facts, spec), facts.offer.units,
-                                                 KnownGpus(facts), facts.Functions(), facts.holdings});
+    advertiser_.Offer(ListDevices(facts, spec),
+                      {spec.plugin, injection, SpecFor(injection, host_, facts, spec), facts.offer.units,
+                       KnownGpus(facts), facts.Functions(), facts.holdings});
   }
   facts.plugin = advertiser_.Connect();
 }

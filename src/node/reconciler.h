@@ -36,7 +36,8 @@ class Reconciler {
   void Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool usable);
   void WatchGpus(const Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready);
   void Hear(const gpu::Samples& samples);
-  [[nodiscard]] Duration PatienceAfter(const Facts& facts, const api::GpuNodeSpec& spec, const api::GpuNodeStatus& status) const;
+  [[nodiscard]] Duration PatienceAfter(const Facts& facts, const api::GpuNodeSpec& spec,
+                                       const api::GpuNodeStatus& status) const;
 
   const host::Host host_;
   const Programs programs_;

@@ -34,7 +34,8 @@ std::string WhyWithheld(const Facts& facts, const api::GpuNodeSpec& spec, const 
   if (std::string why = WhyOut(facts, spec, unit.address); !why.empty()) return why;
   if (Contains(facts.mig.changing, unit.address)) return reason::kMigChangePending;
   const auto checked = facts.cuda.find(unit.uuid);
-  if (checked != facts.cuda.end() && checked->second.outcome == CudaVerdict::Outcome::kFailed) return reason::kCudaCheckFailed;
+  if (checked != facts.cuda.end() && checked->second.outcome == CudaVerdict::Outcome::kFailed)
+    return reason::kCudaCheckFailed;
   return Contains(facts.mps.withheld, unit.uuid) ? reason::kSharingChangePending : "";
 }
 
@@ -46,7 +47,8 @@ DeviceLists ListDevices(const Facts& facts, const api::GpuNodeSpec& spec) {
     const Strings taken = plugin::TakenElsewhere(unit, facts.holdings);
     const auto function = std::ranges::find(pci, unit.address, &gpu::PciFunction::address);
     for (const std::string& id : plugin::DeviceIds(unit))
-      lists[unit.resource].push_back({id, healthy && !Contains(taken, id), function == pci.end() ? std::nullopt : function->numa_node});
+      lists[unit.resource].push_back(
+          {id, healthy && !Contains(taken, id), function == pci.end() ? std::nullopt : function->numa_node});
   }
   return lists;
 }
@@ -65,7 +67,8 @@ Strings GpusToWatch(const Facts& facts, const api::GpuNodeSpec& spec) {
   for (const gpu::Device& device : AnsweringGpus(facts)) {
     const std::string why = WhyOut(facts, spec, device.pci_address);
     const bool in_use = !kubelet::PodsOn(facts.holdings, gpu::AllUuids(device)).empty();
-    if (!device.pci_address.empty() && (why.empty() || (in_use && why != reason::kGpuFallenOffBus))) addresses.push_back(device.pci_address);
+    if (!device.pci_address.empty() && (why.empty() || (in_use && why != reason::kGpuFallenOffBus)))
+      addresses.push_back(device.pci_address);
   }
   return addresses;
 }

@@ -27,10 +27,11 @@ std::optional<Finding> HeldUnderOldName(const Facts& facts) {
     if (!plugin::TakenElsewhere(unit, facts.holdings).empty()) uuids.push_back(unit.uuid);
   }
   if (uuids.empty()) return std::nullopt;
-  return Finding{.reason = reason::kSharingChangePending,
-                 .severity = Severity::kInfo,
-                 .cause = "pods hold devices under an earlier resource name, and as many are offered only when they end",
-                 .evidence = {"pods on them: " + JoinSome(kubelet::PodsOn(facts.holdings, uuids), 8)}};
+  return Finding{
+      .reason = reason::kSharingChangePending,
+      .severity = Severity::kInfo,
+      .cause = "pods hold devices under an earlier resource name, and as many are offered only when they end",
+      .evidence = {"pods on them: " + JoinSome(kubelet::PodsOn(facts.holdings, uuids), 8)}};
 }
 
 }  // namespace
@@ -39,8 +40,10 @@ Verdict JudgeMig(const Facts& facts) {
   const std::vector<gpu::Unit>& units = facts.offer.units;
   const size_t parts = std::ranges::count_if(units, [](const gpu::Unit& unit) { return !unit.profile.empty(); });
   Verdict verdict{
-      .ready = std::ranges::any_of(units, [&](const gpu::Unit& unit) { return unit.runs_cuda && !Contains(facts.mig.changing, unit.address); }),
-      .message = parts == 0 ? "there are no MIG devices" : Format("{} under the strategy {}", Count(parts, "MIG device"), facts.offer.strategy),
+      .ready = std::ranges::any_of(
+          units, [&](const gpu::Unit& unit) { return unit.runs_cuda && !Contains(facts.mig.changing, unit.address); }),
+      .message = parts == 0 ? "there are no MIG devices"
+                            : Format("{} under the strategy {}", Count(parts, "MIG device"), facts.offer.strategy),
       .findings = facts.mig.findings,
   };
   for (Finding finding : facts.offer.mig_findings) {
@@ -63,7 +66,8 @@ Verdict JudgeCuda(const Facts& facts) {
     if (!unit.profile.empty()) noun = "device";
     if (found->second.outcome == CudaVerdict::Outcome::kInUse) ++in_use;
     if (found->second.outcome != CudaVerdict::Outcome::kFailed) continue;
-    failures.push_back(Format("{}{}: {}", gpu::Describe(*std::ranges::find(devices, unit.address, &gpu::Device::pci_address)),
+    failures.push_back(Format("{}{}: {}",
+                              gpu::Describe(*std::ranges::find(devices, unit.address, &gpu::Device::pci_address)),
                               unit.profile.empty() ? "" : ", MIG device " + unit.index, found->second.error));
   }
   Verdict verdict{
@@ -93,7 +97,8 @@ Verdict JudgeAdvertised(const Facts& facts, const api::GpuNodeSpec& spec) {
   if (!spec.device_plugin) return {.message = "the device plugin is switched off on this node"};
   if (!facts.plugin) return Verdict::Blocked(PluginFinding(facts.plugin.error()));
   Strings counts;
-  for (const auto& [resource, count] : CountHealthy(ListDevices(facts, spec))) counts.push_back(Format("{} {}", count, resource));
+  for (const auto& [resource, count] : CountHealthy(ListDevices(facts, spec)))
+    counts.push_back(Format("{} {}", count, resource));
   Verdict verdict{.message = "the kubelet has " + Join(counts, ", "), .findings = facts.mps.findings};
   if (std::optional<Finding> held = HeldUnderOldName(facts)) verdict.findings.push_back(std::move(*held));
   verdict.ready = !counts.empty() || verdict.findings.empty();

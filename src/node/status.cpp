@@ -15,7 +15,8 @@ api::Gpu DescribeGpu(const Facts& facts, const api::GpuNodeSpec& spec, const gpu
   if (!device.serial.empty()) gpu.serial = device.serial;
   std::string why = WhyOut(facts, spec, device.pci_address);
   for (const gpu::Unit& unit : facts.offer.units) {
-    if (unit.address == device.pci_address && WhyWithheld(facts, spec, unit) == reason::kCudaCheckFailed) why = reason::kCudaCheckFailed;
+    if (unit.address == device.pci_address && WhyWithheld(facts, spec, unit) == reason::kCudaCheckFailed)
+      why = reason::kCudaCheckFailed;
   }
   gpu.health = why.empty() ? api::kHealthy : why;
   if (device.mig_enabled) gpu.mig_devices = mig::DevicesOf(device.Layout());
@@ -74,7 +75,8 @@ api::RuntimeStatus DescribeRuntime(const Facts& facts, const api::GpuNodeSpec& s
 // A pod proves the set-up once for each boot, driver and way of injection.
 std::string ProofKey(const Facts& facts, const api::GpuNodeStatus& status, const api::GpuNodeSpec& spec) {
   // The pod cannot choose its GPU.
-  if (!spec.validate || !spec.device_plugin || !std::ranges::all_of(facts.offer.units, &gpu::Unit::runs_cuda)) return "";
+  if (!spec.validate || !spec.device_plugin || !std::ranges::all_of(facts.offer.units, &gpu::Unit::runs_cuda))
+    return "";
   return Fingerprint(Format("{} {} {} {} {} {}", status.boot_id, status.driver.version, status.driver.root,
                             static_cast<int>(status.runtime.injection), status.runtime.version,
                             spec.runtime.install_dir));
@@ -119,8 +121,8 @@ api::GpuNodeStatus Describe(const Facts& facts, const api::GpuNodeSpec& spec, st
   }
   status.model = Join(models, ", ");
   if (spec.feature_labels) {
-    status.labels =
-        gpu::FeatureLabels({facts.inventory, facts.Functions(), facts.identity.machine, facts.offer.strategy, timestamp, facts.offer.units});
+    status.labels = gpu::FeatureLabels({facts.inventory, facts.Functions(), facts.identity.machine,
+                                        facts.offer.strategy, timestamp, facts.offer.units});
   }
   if (spec.device_plugin && JudgeDriver(facts, spec).ready) status.resources = CountHealthy(ListDevices(facts, spec));
   return status;
@@ -146,7 +148,7 @@ api::GpuNodeStatus Assess(const Facts& facts, const api::GpuNodeSpec& spec, std:
     status.findings.back().severity = Severity::kWarning;
     status.findings.back().evidence = {facts.metrics.error().message};
   }
-for (const Error& error : facts.failed_extras) status.findings.push_back(HostChangeFailed(error, Severity::kWarning));
+  for (const Error& error : facts.failed_extras) status.findings.push_back(HostChangeFailed(error, Severity::kWarning));
   return status;
 }
 

@@ -76,7 +76,7 @@ std::vector<Outcome> CheckAsNewAgent(const host::Host& host) {
   Facts facts = ObserveHost(host, {});
   checks.ReadInventory(facts);
   facts.offer = plugin::PlanOffer(KnownGpus(facts), "single", {});
-checks.CheckCuda(facts, {});
+  checks.CheckCuda(facts, {});
   return {facts.cuda.at(facts.inventory.devices.at(0).uuid).outcome,
           facts.cuda.at(facts.inventory.devices.at(1).uuid).outcome};
 }

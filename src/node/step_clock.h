@@ -4,8 +4,8 @@
 
 namespace greenlight::node {
 
-// Times a node's way up. The work of a pass counts for the step that it is for, and the time between passes for the step
-// that is waited on.
+// Times a node's way up. The work of a pass counts for the step that it is for, and the time between passes for the
+// step that is waited on.
 class StepClock {
  public:
   void BeginPass() { Book(waiting_for_); }

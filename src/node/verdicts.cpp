@@ -61,7 +61,8 @@ Verdict JudgeHardware(const Facts& facts, const api::GpuNodeSpec& spec) {
   Findings findings;
   size_t out = 0;
   for (const health::Card& card : facts.health.cards) {
-    const Findings its = health::FindingsOf(card, spec.health, kubelet::PodsOn(facts.holdings, gpu::AllUuids(card.device)));
+    const Findings its =
+        health::FindingsOf(card, spec.health, kubelet::PodsOn(facts.holdings, gpu::AllUuids(card.device)));
     findings.insert(findings.end(), its.begin(), its.end());
     if (!its.empty()) ++out;
   }
@@ -71,9 +72,12 @@ Verdict JudgeHardware(const Facts& facts, const api::GpuNodeSpec& spec) {
   // Without a driver no fault can clear, so then the driver's stage must have its say.
   const std::vector<gpu::PciFunction> pci = facts.Functions();
   const auto is_unlisted = [&](const gpu::PciFunction& each) {
-    return each.IsGpu() && !each.IsPassedThrough() && std::ranges::count(facts.health.cards, each.address, &health::Card::address) == 0;
+    return each.IsGpu() && !each.IsPassedThrough() &&
+           std::ranges::count(facts.health.cards, each.address, &health::Card::address) == 0;
   };
-  if (out > 0 && out == facts.health.cards.size() && std::ranges::none_of(pci, is_unlisted) && !facts.inventory.driver_version.empty()) verdict.ready = false;
+  if (out > 0 && out == facts.health.cards.size() && std::ranges::none_of(pci, is_unlisted) &&
+      !facts.inventory.driver_version.empty())
+    verdict.ready = false;
   return verdict;
 }
 

@@ -39,7 +39,8 @@ kubelet::Allocation ByMounts(const cdi::Edits& edits) {
 // The device nodes go along to a host's own toolkit too, or a reload of systemd would take them away.
 kubelet::Allocation Inject(const Stock& stock, const cdi::Edits& edits, const Strings& names) {
   if (stock.injection == Injection::kHostRuntime) return {.device_nodes = ByMounts(edits).device_nodes};
-  return stock.injection == Injection::kMounts ? ByMounts(edits) : ByCdi(stock.cdi, names, stock.settings.list_strategies);
+  return stock.injection == Injection::kMounts ? ByMounts(edits)
+                                               : ByCdi(stock.cdi, names, stock.settings.list_strategies);
 }
 
 // Whatever is asked for here, the GPUs are injected in the way that works on the node.
@@ -75,7 +76,8 @@ Result<kubelet::Allocation> Allocate(const Stock& stock, const Strings& ids) {
     cdi_names.push_back(name);
   }
   if (shared != nullptr && stock.settings.one_per_container && ids.size() > 1) {
-    return Fail(ErrorKind::kInvalid, "request for '{}: {}' too large: maximum request size for shared resources is 1; found {}",
+    return Fail(ErrorKind::kInvalid,
+                "request for '{}: {}' too large: maximum request size for shared resources is 1; found {}",
                 shared->resource, ids.size(), ids.size());
   }
   const cdi::Edits edits = TRY(cdi::Resolve(stock.cdi, cdi_names));

@@ -30,7 +30,8 @@ TEST(BestSet, IsTheBestOfTheBestSplitAsBruteForceFindsIt) {
     Rows required;
     for (size_t one = 0; one < count; ++one) {
       if (required.size() < size && *rc::gen::element(true, false, false, false)) required.push_back(one);
-      for (size_t other = 0; other < one; ++other) scores[one][other] = scores[other][one] = *rc::gen::element(10, 20, 50, 220, 1210);
+      for (size_t other = 0; other < one; ++other)
+        scores[one][other] = scores[other][one] = *rc::gen::element(10, 20, 50, 220, 1210);
     }
     // Each order of the rows is a split, cut after every `size`.
     std::map<Rows, int> best_total;
@@ -38,9 +39,11 @@ TEST(BestSet, IsTheBestOfTheBestSplitAsBruteForceFindsIt) {
     std::iota(order.begin(), order.end(), 0);
     do {
       int total = 0;
-      for (size_t at = 0; at < count; at += size) total += ScoreOf(scores, {&order[at], order.data() + std::min(at + size, count)});
+      for (size_t at = 0; at < count; at += size)
+        total += ScoreOf(scores, {&order[at], order.data() + std::min(at + size, count)});
       const Rows first(order.data(), order.data() + size);
-      if (std::ranges::is_sorted(first) && std::ranges::includes(first, required)) best_total[first] = std::max(best_total[first], total);
+      if (std::ranges::is_sorted(first) && std::ranges::includes(first, required))
+        best_total[first] = std::max(best_total[first], total);
     } while (std::ranges::next_permutation(order).found);
     std::pair<int, int> best;
     for (const auto& [rows, total] : best_total) best = std::max(best, {total, ScoreOf(scores, rows)});
@@ -70,20 +73,29 @@ Stock StockOf(const Strings& profiles, const std::string& file = "{}", const std
   Stock stock{.settings = api::ReadPluginFile(Yaml(file)).plugin};
   for (const std::string& layout : profiles) {
     const int index = static_cast<int>(stock.devices.size());
-    gpu::Device device{.index = index, .uuid = Format("G{}", index), .pci_address = std::to_string(index), .compute_major = 8, .mig_enabled = !layout.empty()};
+    gpu::Device device{.index = index,
+                       .uuid = Format("G{}", index),
+                       .pci_address = std::to_string(index),
+                       .compute_major = 8,
+                       .mig_enabled = !layout.empty()};
     for (const std::string& profile : Split(layout, " ")) {
       const int part = static_cast<int>(device.mig_devices.size());
-      device.mig_devices.push_back({.index = part, .uuid = Format("M{}{}", index, part), .instance_profile = profile, .slices = profile[0] - '0'});
+      device.mig_devices.push_back({.index = part,
+                                    .uuid = Format("M{}{}", index, part),
+                                    .instance_profile = profile,
+                                    .slices = profile[0] - '0'});
     }
     stock.devices.push_back(device);
   }
   stock.units = PlanOffer(stock.devices, strategy, stock.settings).units;
-  for (const gpu::Unit& unit : stock.units) stock.cdi.devices.insert(stock.cdi.devices.end(), {{unit.uuid}, {unit.index}});
+  for (const gpu::Unit& unit : stock.units)
+    stock.cdi.devices.insert(stock.cdi.devices.end(), {{unit.uuid}, {unit.index}});
   return stock;
 }
 
 // "<resource>=<replicas>" for each unit, and the findings' reasons.
-std::string Offered(const Strings& profiles, const std::string& strategy, const std::string& file = "{}", const Strings& changing = {}) {
+std::string Offered(const Strings& profiles, const std::string& strategy, const std::string& file = "{}",
+                    const Strings& changing = {}) {
   const Stock stock = StockOf(profiles, file);
   const Offer offer = PlanOffer(stock.devices, strategy, stock.settings, changing);
   Strings words;
@@ -106,9 +118,11 @@ TEST(PlanOffer, SharesEachDeviceAsItsFirstEntrySays) {
   EXPECT_EQ(Offered({"", "", "", ""}, "none", R"(sharing: {timeSlicing: {renameByDefault: true, resources: [
       {name: gpu, devices: [G3], rename: big, replicas: 2}, {name: gpu, devices: 2, replicas: 5}]}})"),
             "gpu.shared=5 gpu.shared=5 gpu=1 big=2");
-  EXPECT_EQ(Offered({"", "1g.5gb 1g.5gb"}, "mixed", "sharing: {timeSlicing: {resources: [{name: mig-1g.5gb, devices: ['1:1'], replicas: 3}]}}"),
+  EXPECT_EQ(Offered({"", "1g.5gb 1g.5gb"}, "mixed",
+                    "sharing: {timeSlicing: {resources: [{name: mig-1g.5gb, devices: ['1:1'], replicas: 3}]}}"),
             "gpu=1 mig-1g.5gb=1 mig-1g.5gb=3");
-  EXPECT_EQ(Offered({"1g.5gb"}, "single", "sharing: {mps: {resources: [{name: gpu, replicas: 3}]}}"), "gpu=1 SharingConfigInvalid");
+  EXPECT_EQ(Offered({"1g.5gb"}, "single", "sharing: {mps: {resources: [{name: gpu, replicas: 3}]}}"),
+            "gpu=1 SharingConfigInvalid");
 }
 
 constexpr char kThreeReplicas[] = "sharing: {timeSlicing: {resources: [{name: gpu, replicas: 3}]}}";
@@ -127,7 +141,8 @@ TEST(AChangeOfSharing, GivesNoPodAGpuThatItTakesForItsOwn) {
   whole.holdings = {{.resource = "nvidia.com/gpu", .id = "G0::2"}};
   EXPECT_THAT(Prefer(whole, {{"G0", "G1"}, {}, 1}), ElementsAre("G1"));
   EXPECT_THAT(TakenElsewhere(whole.units[0], whole.holdings), IsEmpty());
-  const kubelet::Holdings renamed = {{.resource = "nvidia.com/gpu.shared", .id = "G0::0"}, {.resource = "nvidia.com/gpu", .id = "G0::2"}};
+  const kubelet::Holdings renamed = {{.resource = "nvidia.com/gpu.shared", .id = "G0::0"},
+                                     {.resource = "nvidia.com/gpu", .id = "G0::2"}};
   EXPECT_THAT(TakenElsewhere(whole.units[0], renamed), ElementsAre("G0"));
   EXPECT_THAT(TakenElsewhere(StockOf({""}, kThreeReplicas).units[0], renamed), ElementsAre("G0::1"));
 }
@@ -135,7 +150,8 @@ TEST(AChangeOfSharing, GivesNoPodAGpuThatItTakesForItsOwn) {
 TEST(Allocate, NamesEachDeviceOnceInTheWayThatIsAskedFor) {
   Stock stock = StockOf({"1g.5gb 1g.5gb"}, kThreeReplicas);
   const Strings ids = {"M01::0", "M01::2", "M00::1"};
-  EXPECT_THAT(Must(Allocate(stock, ids)).cdi_devices, ElementsAre("k8s.device-plugin.nvidia.com/gpu=M01", "k8s.device-plugin.nvidia.com/gpu=M00"));
+  EXPECT_THAT(Must(Allocate(stock, ids)).cdi_devices,
+              ElementsAre("k8s.device-plugin.nvidia.com/gpu=M01", "k8s.device-plugin.nvidia.com/gpu=M00"));
   EXPECT_EQ(Must(Allocate(stock, ids)).environment["NVIDIA_VISIBLE_DEVICES"], "void");
   stock.settings.id_strategy = "index";
   stock.settings.list_strategies = {"envvar", "cdi-cri"};

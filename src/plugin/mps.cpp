@@ -2,7 +2,8 @@
 
 namespace greenlight::plugin {
 
-MpsDaemon PlanMpsDaemon(const Strings& gpus, const std::vector<gpu::Unit>& units, const std::vector<gpu::Device>& devices) {
+MpsDaemon PlanMpsDaemon(const Strings& gpus, const std::vector<gpu::Unit>& units,
+                        const std::vector<gpu::Device>& devices) {
   MpsDaemon daemon{.gpus = gpus};
   int fewest = 100;
   for (size_t position = 0; position < gpus.size(); ++position) {
@@ -12,7 +13,8 @@ MpsDaemon PlanMpsDaemon(const Strings& gpus, const std::vector<gpu::Unit>& units
     if (unit == units.end() || device == devices.end()) continue;
     fewest = std::min(fewest, unit->replicas);
     if (device->memory_mib)
-      daemon.limits.push_back(Format("set_default_device_pinned_mem_limit {} {}M", position, *device->memory_mib / unit->replicas));
+      daemon.limits.push_back(
+          Format("set_default_device_pinned_mem_limit {} {}M", position, *device->memory_mib / unit->replicas));
   }
   daemon.limits.push_back(Format("set_default_active_thread_percentage {}", 100 / fewest));
   return daemon;

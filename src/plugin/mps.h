@@ -20,7 +20,8 @@ struct MpsDaemon {
 };
 
 // The daemon for those GPUs, in that order. The limits are those of the ones that are among `units`.
-MpsDaemon PlanMpsDaemon(const Strings& gpus, const std::vector<gpu::Unit>& units, const std::vector<gpu::Device>& devices);
+MpsDaemon PlanMpsDaemon(const Strings& gpus, const std::vector<gpu::Unit>& units,
+                        const std::vector<gpu::Device>& devices);
 
 void AddMps(const std::string& mps_root, const gpu::Unit& unit, kubelet::Allocation& allocation);
 

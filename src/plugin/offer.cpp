@@ -68,19 +68,22 @@ Finding Mismatch(const std::vector<gpu::Device>& devices, const Offer& offer) {
           .severity = Severity::kWarning,
           .cause = "the MIG strategy 'single' needs the same profile on every GPU, so this node is served as 'mixed'",
           .evidence = evidence,
-          .fix = "set mig.strategy=mixed and have pods ask for those resources, or give every GPU one profile with the "
-                 "node label nvidia.com/mig.config=all-<profile>"};
+          .fix =
+              "set mig.strategy=mixed and have pods ask for those resources, or give every GPU one profile with the "
+              "node label nvidia.com/mig.config=all-<profile>"};
 }
 
 void NoteUnusable(std::vector<gpu::Device> devices, Offer& offer) {
   const bool whole = offer.strategy == "none";
-  std::erase_if(devices, [&](const gpu::Device& each) { return !each.mig_enabled || (!whole && !each.mig_devices.empty()); });
+  std::erase_if(devices,
+                [&](const gpu::Device& each) { return !each.mig_enabled || (!whole && !each.mig_devices.empty()); });
   if (devices.empty()) return;
   offer.mig_findings.push_back({
       .reason = whole ? reason::kMigNotSupported : reason::kMigNoDevices,
       .severity = Severity::kWarning,
-      .cause = whole ? "the MIG strategy 'none' offers GPUs in MIG mode whole, and an ordinary pod cannot run CUDA on them"
-                     : "a GPU in MIG mode has no MIG devices, so it serves nothing",
+      .cause =
+          whole ? "the MIG strategy 'none' offers GPUs in MIG mode whole, and an ordinary pod cannot run CUDA on them"
+                : "a GPU in MIG mode has no MIG devices, so it serves nothing",
       .evidence = DescribeLayouts(devices),
       .fix = whole ? "set mig.strategy to single or mixed, or label the node nvidia.com/mig.config=all-disabled"
                    : "name a layout in the node label nvidia.com/mig.config, or all-disabled",
@@ -101,9 +104,11 @@ void Share(const std::vector<gpu::Device>& devices, const api::PluginSpec& spec,
     for (gpu::Unit& unit : offer.units) {
       const gpu::Device& device = *std::ranges::find(devices, unit.address, &gpu::Device::pci_address);
       const Strings names = {unit.uuid, unit.index, device.uuid, std::to_string(device.index)};
-      const bool selected = entry.devices.empty() || std::ranges::find_first_of(entry.devices, names) != entry.devices.end();
+      const bool selected =
+          entry.devices.empty() || std::ranges::find_first_of(entry.devices, names) != entry.devices.end();
       if (unit.unshared_resource != entry.name || unit.replicas > 1 || !selected || left-- <= 0) continue;
-      if (const std::string why = spec.sharing == api::kMps ? WhyNotMps(unit, device, entry.replicas) : ""; !why.empty()) {
+      if (const std::string why = spec.sharing == api::kMps ? WhyNotMps(unit, device, entry.replicas) : "";
+          !why.empty()) {
         problems.push_back(why);
         continue;
       }
@@ -113,10 +118,11 @@ void Share(const std::vector<gpu::Device>& devices, const api::PluginSpec& spec,
     }
   }
   if (problems.empty()) return;
-  offer.sharing_findings.push_back({.reason = reason::kSharingConfigInvalid,
-                                    .cause = "the sharing configuration does not suit these devices, so they are not shared",
-                                    .evidence = {JoinSome(problems, 3)},
-                                    .fix = "use timeSlicing for them, or fewer replicas"});
+  offer.sharing_findings.push_back(
+      {.reason = reason::kSharingConfigInvalid,
+       .cause = "the sharing configuration does not suit these devices, so they are not shared",
+       .evidence = {JoinSome(problems, 3)},
+       .fix = "use timeSlicing for them, or fewer replicas"});
 }
 
 }  // namespace
@@ -124,7 +130,8 @@ void Share(const std::vector<gpu::Device>& devices, const api::PluginSpec& spec,
 Offer PlanOffer(const std::vector<gpu::Device>& devices, const std::string& strategy, const api::PluginSpec& spec,
                 const Strings& changing) {
   std::vector<gpu::Device> staying = devices;
-  std::erase_if(staying, [&](const gpu::Device& each) { return each.uuid.empty() || Contains(changing, each.pci_address); });
+  std::erase_if(staying,
+                [&](const gpu::Device& each) { return each.uuid.empty() || Contains(changing, each.pci_address); });
   const bool mismatch = strategy == "single" && !SuitsSingle(staying);
   Offer offer{.strategy = mismatch ? "mixed" : strategy};
   for (const gpu::Device& device : devices) {

@@ -15,7 +15,9 @@ int EarlierUsers(const Stock& stock, const gpu::Unit& unit) {
 
 Strings WholeGpus(const Stock& stock, Strings ids, const kubelet::Question& question) {
   Strings unused = ids;
-  std::erase_if(unused, [&](const std::string& id) { return EarlierUsers(stock, *stock.Find(id)) > 0 && !Contains(question.required, id); });
+  std::erase_if(unused, [&](const std::string& id) {
+    return EarlierUsers(stock, *stock.Find(id)) > 0 && !Contains(question.required, id);
+  });
   if (unused.size() >= question.size) ids = unused;
 
   std::vector<const gpu::Device*> devices;
@@ -30,7 +32,8 @@ Strings WholeGpus(const Stock& stock, Strings ids, const kubelet::Question& ques
   PairScores scores(ids.size(), std::vector<int>(ids.size()));
   for (size_t one = 0; one < ids.size(); ++one) {
     for (size_t other = 0; other < one; ++other)
-      scores[one][other] = scores[other][one] = PairScore(*devices[one], *devices[other], numa_nodes[one] == numa_nodes[other]);
+      scores[one][other] = scores[other][one] =
+          PairScore(*devices[one], *devices[other], numa_nodes[one] == numa_nodes[other]);
   }
   Strings chosen;
   for (const size_t row : BestSet(scores, required, question.size)) chosen.push_back(ids[row]);
@@ -72,7 +75,8 @@ Strings Prefer(const Stock& stock, const kubelet::Question& question) {
   Strings ids = question.available;
   std::erase_if(ids, [&](const std::string& id) { return stock.Find(id) == nullptr; });
   std::ranges::sort(ids, {}, [&](const std::string& id) { return std::pair(stock.Find(id), std::string_view(id)); });
-  const bool whole = std::ranges::all_of(ids, [&](const std::string& id) { return id == stock.Find(id)->uuid && stock.Find(id)->profile.empty(); });
+  const bool whole = std::ranges::all_of(
+      ids, [&](const std::string& id) { return id == stock.Find(id)->uuid && stock.Find(id)->profile.empty(); });
   return whole ? WholeGpus(stock, ids, question) : Replicas(stock, ids, question);
 }
 

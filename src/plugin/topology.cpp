@@ -29,7 +29,8 @@ void EachSubset(Set chosen, Set pool, int count, const Visit& visit) {
 
 class Splitter {
  public:
-  Splitter(const PairScores& scores, int size) : size_(size), within_(size_t{1} << scores.size()), best_(within_.size(), -1) {
+  Splitter(const PairScores& scores, int size)
+      : size_(size), within_(size_t{1} << scores.size()), best_(within_.size(), -1) {
     // A set's pairs are those without its lowest member, those without its second, and the pair of these two.
     for (Set set = 3; set < within_.size(); ++set) {
       const Set rest = set & (set - 1);
@@ -78,8 +79,10 @@ std::vector<size_t> Grow(const PairScores& scores, std::vector<size_t> chosen, s
 
 int PairScore(const gpu::Device& one, const gpu::Device& other, bool same_numa_node) {
   const std::int64_t switched = std::min(NumberOr(one.links, gpu::kSwitch, 0), NumberOr(other.links, gpu::kSwitch, 0));
-  const std::int64_t direct = std::min(NumberOr(one.links, other.pci_address, 0), NumberOr(other.links, one.pci_address, 0));
-  return static_cast<int>(100 * (switched + direct) + 60 - NumberOr(one.pci_distances, other.pci_address, same_numa_node ? 40 : 50));
+  const std::int64_t direct =
+      std::min(NumberOr(one.links, other.pci_address, 0), NumberOr(other.links, one.pci_address, 0));
+  return static_cast<int>(100 * (switched + direct) + 60 -
+                          NumberOr(one.pci_distances, other.pci_address, same_numa_node ? 40 : 50));
 }
 
 std::vector<size_t> BestSet(const PairScores& scores, const std::vector<size_t>& required, size_t size) {

@@ -35,9 +35,8 @@ void AddNode(const Json& node, const api::GpuNodeStatus& status, FleetReport& re
   const auto condition = FromJson<api::Condition>(kube::ConditionOf(node, api::kNodeCondition));
   const std::string name = kube::NameOf(node);
   report.nodes.push_back({name, condition.IsTrue(), condition.type.empty() ? reason::kNodeNotManaged : condition.reason,
-                          status.gpu_count,
-                          CountAllocatable(node, status),
-                          status.model, status.driver.version, "", status.conditions, status.gpus});
+                          status.gpu_count, CountAllocatable(node, status), status.model, status.driver.version, "",
+                          status.conditions, status.gpus});
   std::erase_if(report.nodes.back().steps, [](const api::Condition& step) { return step.type == "Ready"; });
   Findings findings = status.findings;
   if (condition.status == "False" && (findings.empty() || findings.front().reason != condition.reason)) {
@@ -78,8 +77,10 @@ std::string Render(const FleetReport& report, Style style) {
 
   std::vector<Strings> rows = {{"NODE", "READY", "GPUS", "MODEL", "DRIVER", "REASON"}};
   for (const NodeRow& node : report.nodes) {
-    rows.push_back({node.name, node.ready ? "yes" : "no", Format("{}/{}", node.allocatable, node.gpus), node.model,
-                    node.driver, node.ready ? "" : node.reason});
+    const std::string gpus = node.allocatable > node.gpus ? Format("{} as {}", node.gpus, node.allocatable)
+                                                          : Format("{}/{}", node.allocatable, node.gpus);
+    rows.push_back(
+        {node.name, node.ready ? "yes" : "no", gpus, node.model, node.driver, node.ready ? "" : node.reason});
   }
   if (!report.nodes.empty()) text += "\n" + Table(rows);
   return text + Explain(report.findings, style);

@@ -24,12 +24,15 @@ JsonArray ListGpus(const FleetReport& fleet, const UseByNode& use) {
 std::string RenderGpuTable(const JsonArray& gpus, const UseByNode& use) {
   std::vector<Strings> rows = {{"NODE", "GPU", "ADDRESS", "MODEL", "USE", "MEMORY", "HEALTH", "MIG", "PODS"}};
   for (const Json& gpu : gpus) {
-    const auto with = [&](const char* key, std::string_view unit) { return At(gpu, key).is_null() ? "" : Format("{}{}", Number(At(gpu, key)), unit); };
+    const auto with = [&](const char* key, std::string_view unit) {
+      return At(gpu, key).is_null() ? "" : Format("{}{}", Number(At(gpu, key)), unit);
+    };
     Strings parts;
-    for (const auto& [profile, count] : Members(At(gpu, "migDevices"))) parts.push_back(Format("{}x{}", Number(count), std::string_view(profile)));
-    rows.push_back({Text(At(gpu, "node")), with("index", ""), Text(At(gpu, "pciAddress")), Text(At(gpu, "name")), with("percent", "%"),
-                    with("usedMiB", "/") + with("memoryMiB", " MiB"), Text(At(gpu, "health")), Join(parts, ","),
-                    JoinSome(FromJson<Strings>(At(gpu, "pods")), 4)});
+    for (const auto& [profile, count] : Members(At(gpu, "migDevices")))
+      parts.push_back(Format("{}x{}", Number(count), std::string_view(profile)));
+    rows.push_back({Text(At(gpu, "node")), with("index", ""), Text(At(gpu, "pciAddress")), Text(At(gpu, "name")),
+                    with("percent", "%"), with("usedMiB", "/") + with("memoryMiB", " MiB"), Text(At(gpu, "health")),
+                    Join(parts, ","), JoinSome(FromJson<Strings>(At(gpu, "pods")), 4)});
   }
   std::string text = Table(rows);
   Strings silent;
@@ -37,7 +40,8 @@ std::string RenderGpuTable(const JsonArray& gpus, const UseByNode& use) {
   for (const auto& [node, answer] : use) {
     if (!answer) std::tie(silent.emplace_back(), why) = std::pair(node, answer.error().message);
   }
-  if (!silent.empty()) text += Printable(Format("No use or pods are known for {}: {}", JoinSome(silent, 5), why)) + "\n";
+  if (!silent.empty())
+    text += Printable(Format("No use or pods are known for {}: {}", JoinSome(silent, 5), why)) + "\n";
   return text;
 }
 

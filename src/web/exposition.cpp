@@ -16,7 +16,9 @@ std::string Escaped(std::string_view text, std::string_view special) {
 
 }  // namespace
 
-std::string Label(std::string_view name, std::string_view value) { return Format("{}=\"{}\"", name, Escaped(value, "\\\n\"")); }
+std::string Label(std::string_view name, std::string_view value) {
+  return Format("{}=\"{}\"", name, Escaped(value, "\\\n\""));
+}
 
 void Exposition::Family(std::string_view name, std::string_view type, std::string_view help) {
   name_ = name;

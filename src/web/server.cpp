@@ -19,7 +19,8 @@ struct Server::Callbacks {
     const bool reads = method == std::string_view("GET") || method == std::string_view("HEAD");
     const Page page = reads ? static_cast<Server*>(self)->handler_(path) : Page::Of("only GET is served\n", 405);
     MHD_Response* response = MHD_create_response_from_buffer_with_free_callback_cls(
-        page.body->size(), const_cast<char*>(page.body->data()), [](void* held) { delete static_cast<Body*>(held); }, new Body(page.body));
+        page.body->size(), const_cast<char*>(page.body->data()), [](void* held) { delete static_cast<Body*>(held); },
+        new Body(page.body));
     MHD_add_response_header(response, "Content-Type", page.type);
     const MHD_Result queued = MHD_queue_response(connection, page.status, response);
     MHD_destroy_response(response);
@@ -40,10 +41,11 @@ struct Server::Callbacks {
 Result<std::unique_ptr<Server>> Server::Start(int port, Handler handler) {
   std::unique_ptr<Server> server(new Server(std::move(handler)));
   for (const unsigned family : {unsigned{MHD_USE_DUAL_STACK}, 0U}) {
-    server->daemon_ = MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | family, port, nullptr, nullptr, Callbacks::Answer,
-                                       server.get(), MHD_OPTION_NOTIFY_CONNECTION, Callbacks::Track, server.get(),
-                                       MHD_OPTION_CONNECTION_LIMIT, 2 * kMostConnections, MHD_OPTION_CONNECTION_TIMEOUT,
-                                       kIdleSeconds, MHD_OPTION_CONNECTION_MEMORY_LIMIT, kRoomForRequest, MHD_OPTION_END);
+    server->daemon_ =
+        MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | family, port, nullptr, nullptr, Callbacks::Answer,
+                         server.get(), MHD_OPTION_NOTIFY_CONNECTION, Callbacks::Track, server.get(),
+                         MHD_OPTION_CONNECTION_LIMIT, 2 * kMostConnections, MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds,
+                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, kRoomForRequest, MHD_OPTION_END);
     if (server->daemon_ != nullptr) return server;
   }
   return FailErrno("listen on", Format("port {}", port));

@@ -15,12 +15,14 @@ struct Page {
   std::shared_ptr<const std::string> body;
   const char* type = "text/plain; version=0.0.4; charset=utf-8";
 
-  static Page Of(std::string text, unsigned code = 200) { return {code, std::make_shared<const std::string>(std::move(text))}; }
+  static Page Of(std::string text, unsigned code = 200) {
+    return {code, std::make_shared<const std::string>(std::move(text))};
+  }
   static Page NotFound() { return Of("not found\n", 404); }
 };
 
-// Answers GET on one thread that waits for no client. A request has a few kilobytes of room, and when there are too many
-// connections the oldest is closed, so no client can keep out another.
+// Answers GET on one thread that waits for no client. A request has a few kilobytes of room, and when there are too
+// many connections the oldest is closed, so no client can keep out another.
 class Server {
  public:
   using Handler = std::function<Page(std::string_view path)>;

@@ -1,7 +1,8 @@
 # For `promtool test rules`. Each alert has a series that must raise it, and one that must not.
 rule_files: [../../deploy/chart/files/rules.yaml]
 tests:
-  - input_series:
+  - interval: 1m
+    input_series:
       - {series: 'greenlight_node_condition{node="down", condition="Ready"}', values: 0x30}
       - {series: 'greenlight_node_condition{node="building", condition="Ready"}', values: 0x12 1x18}
       - {series: 'greenlight_nodes{reason="AgentNotRunning"}', values: 2x30}

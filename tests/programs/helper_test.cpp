@@ -1,11 +1,11 @@
 // greenlight-gpu against the simulated driver, and with it the simulator's rules.
 #include <future>
 
+#include "gpu/watch.h"
 #include "metrics/fields.h"
 #include "mig/models.h"
 #include "node/mig_manager.h"
 #include "node/serving.h"
-#include "gpu/watch.h"
 #include "tests/support/fixture.h"
 
 namespace greenlight {
@@ -16,7 +16,8 @@ using Partition = gpu::Partitioned::Outcome;
 constexpr char kFirstGpu[] = "0000:1b:00.0";
 
 gpu::Helper HelperFor(const host::Host& host) {
-  return Must(gpu::Helper::Create(InBuild("bin/greenlight-gpu"), driver::ViewOf(host, Must(driver::FindInstall(host, {})))));
+  return Must(
+      gpu::Helper::Create(InBuild("bin/greenlight-gpu"), driver::ViewOf(host, Must(driver::FindInstall(host, {})))));
 }
 
 TEST(Helper, ReadsTheProfilesThatWeKnowOfflineToo) {
@@ -24,7 +25,8 @@ TEST(Helper, ReadsTheProfilesThatWeKnowOfflineToo) {
     const FixtureHost host;
     host.Simulate(Format("create {} a; install-driver; use", model));
     gpu::Device device = HelperFor(host).ReadInventory({kFirstGpu}).devices.at(0);
-    EXPECT_THAT(device.mig_profiles, testing::UnorderedElementsAreArray(mig::KnownProfiles(device.pci_id / 0x10000))) << model;
+    EXPECT_THAT(device.mig_profiles, testing::UnorderedElementsAreArray(mig::KnownProfiles(device.pci_id / 0x10000)))
+        << model;
   }
 }
 
@@ -40,7 +42,8 @@ TEST(Helper, MeetsTheDriversRefusals) {
   host.Simulate("fault in-use:0 on");
   EXPECT_EQ(helper.Partition(kFirstGpu, {true}).outcome, Partition::kInUse);
   host.Simulate("fault in-use:0 off");
-  EXPECT_THAT(helper.Partition(kFirstGpu, {true, {{"3g.20gb", 0, {3}}, {"1g.5gb", 3, {1}}}}).error, HasSubstr("Insufficient Resources"));
+  EXPECT_THAT(helper.Partition(kFirstGpu, {true, {{"3g.20gb", 0, {3}}, {"1g.5gb", 3, {1}}}}).error,
+              HasSubstr("Insufficient Resources"));
   EXPECT_THAT(helper.Partition(kFirstGpu, {true, {{"2g.10gb", 1, {2}}}}).error, HasSubstr("Invalid Argument"));
 }
 
@@ -65,7 +68,8 @@ TEST(Helper, ReadsEveryFieldThatAGpuHas) {
     if (!readings.values.contains(field.key) && !readings.texts.contains(field.key)) lacking.emplace_back(field.key);
   }
   // The agent knows three of these itself, and an H100 has neither a fan nor retired pages.
-  EXPECT_THAT(lacking, ElementsAre("DEV_XID_ERRORS", "DRIVER_VERSION", "DEV_RETIRED_SBE", "DEV_RETIRED_DBE", "DEV_RETIRED_PENDING", "DEV_FAN_SPEED", "DEV_SERIAL"));
+  EXPECT_THAT(lacking, ElementsAre("DEV_XID_ERRORS", "DRIVER_VERSION", "DEV_RETIRED_SBE", "DEV_RETIRED_DBE",
+                                   "DEV_RETIRED_PENDING", "DEV_FAN_SPEED", "DEV_SERIAL"));
   EXPECT_EQ(readings.values["PROF_PIPE_TENSOR_ACTIVE"], 400'000);
   EXPECT_EQ(readings.values["PROF_PCIE_TX_BYTES"], 40 * 1024 * 1024);
   EXPECT_EQ(readings.values["DEV_MEMORY_TEMP"], 58);

@@ -103,7 +103,9 @@ TEST(Inspect, GivesEveryLabelOfUpstreamsOwnTest) {
     const Json labels = At(Simulated(Format("create a100 a; install-driver; {}; use", layout).c_str()).json, "labels");
     for (const std::string& pattern : Split(Must(data.ReadFile(Format("/expected-output{}.txt", name))), "\n")) {
       const std::regex expected("^" + pattern);
-      const auto matches = [&](const auto& label) { return std::regex_search(std::string(label.key()) + "=" + Text(label.value()), expected); };
+      const auto matches = [&](const auto& label) {
+        return std::regex_search(std::string(label.key()) + "=" + Text(label.value()), expected);
+      };
       EXPECT_TRUE(std::ranges::any_of(Members(labels), matches)) << name << ": " << pattern;
     }
   }

@@ -5,7 +5,9 @@
 namespace greenlight {
 namespace {
 
-std::string AddressOf(const nvmlPciInfo_t& pci) { return Format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device); }
+std::string AddressOf(const nvmlPciInfo_t& pci) {
+  return Format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
+}
 
 std::string UuidOf(const Library& nvml, nvmlDevice_t handle) {
   return TextFrom([&](char* out, unsigned size) { return NVML(nvmlDeviceGetUUID, handle, out, size); });
@@ -49,7 +51,8 @@ void ReadFabric(const Library& nvml, nvmlDevice_t handle, gpu::Device& device) {
 void ReadProperties(const Library& nvml, nvmlDevice_t handle, gpu::Device& device) {
   device.name = TextFrom([&](char* out, unsigned size) { return NVML(nvmlDeviceGetName, handle, out, size); });
   device.serial = TextFrom([&](char* out, unsigned size) { return NVML(nvmlDeviceGetSerial, handle, out, size); });
-  if (unsigned index = 0; NVML(nvmlDeviceGetIndex, handle, &index) == NVML_SUCCESS) device.index = static_cast<int>(index);
+  if (unsigned index = 0; NVML(nvmlDeviceGetIndex, handle, &index) == NVML_SUCCESS)
+    device.index = static_cast<int>(index);
   if (nvmlPciInfo_t pci{}; NVML(nvmlDeviceGetPciInfo, handle, &pci) == NVML_SUCCESS) {
     device.pci_address = AddressOf(pci);
     device.pci_id = pci.pciDeviceId;
@@ -132,15 +135,18 @@ gpu::Inventory ReadInventoryFromNvml(const Strings& addresses) {
   if (!started) return {.error = started.error().message};
   const Library& nvml = *started;
   unsigned count = addresses.size();
-  if (const Result<> counted = CheckNvml(nvml, "", count == 0 ? NVML(nvmlDeviceGetCount, &count) : NVML_SUCCESS); !counted)
+  if (const Result<> counted = CheckNvml(nvml, "", count == 0 ? NVML(nvmlDeviceGetCount, &count) : NVML_SUCCESS);
+      !counted)
     return {.error = counted.error().message};
 
   gpu::Inventory inventory;
-  inventory.driver_version = TextFrom([&](char* out, unsigned size) { return NVML(nvmlSystemGetDriverVersion, out, size); });
+  inventory.driver_version =
+      TextFrom([&](char* out, unsigned size) { return NVML(nvmlSystemGetDriverVersion, out, size); });
   if (int version = 0; NVML(nvmlSystemGetCudaDriverVersion, &version) == NVML_SUCCESS) inventory.cuda_version = version;
   std::vector<nvmlDevice_t> handles;
   for (unsigned index = 0; index < count; ++index) {
-    inventory.devices.push_back({.index = static_cast<int>(index), .pci_address = addresses.empty() ? "" : addresses[index]});
+    inventory.devices.push_back(
+        {.index = static_cast<int>(index), .pci_address = addresses.empty() ? "" : addresses[index]});
     handles.push_back(ReadDevice(nvml, inventory.devices.back()));
   }
   ReadDistances(nvml, handles, inventory.devices);

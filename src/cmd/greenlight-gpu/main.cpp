@@ -65,14 +65,16 @@ Result<> Main(const Strings& arguments) {
     return BecomeMpsControl({arguments[1], arguments[2], arguments[3], arguments[4], arguments[5]});
   const Flags flags = TRY(ParseFlags(arguments, {"dev", "run", "only", "fields", "interval"}));
   const Strings& words = flags.words;
-  const auto is = [&](std::string_view command, size_t operands) { return words.size() == operands + 1 && words[0] == command; };
+  const auto is = [&](std::string_view command, size_t operands) {
+    return words.size() == operands + 1 && words[0] == command;
+  };
   const Strings addresses = Split(flags.Get("only"), ",");
   TRY(MountLiveFolders(flags.Get("dev"), flags.Get("run")));
   if (is("vector-add", 0)) return AddVectorsOnEveryGpu();
   if (is("inventory", 0)) return PrintInventory(addresses);
   if (is("mig-on", 1)) return SetMigMode(words[1], NVML_DEVICE_MIG_ENABLE);
   if (is("mig-off", 1)) return SetMigMode(words[1], NVML_DEVICE_MIG_DISABLE);
-if (is("exclusive", 1)) return SetComputeMode(words[1], NVML_COMPUTEMODE_EXCLUSIVE_PROCESS);
+  if (is("exclusive", 1)) return SetComputeMode(words[1], NVML_COMPUTEMODE_EXCLUSIVE_PROCESS);
   if (is("shared", 1)) return SetComputeMode(words[1], NVML_COMPUTEMODE_DEFAULT);
   if (is("watch", 0)) {
     const Duration interval(ParseInt(flags.Get("interval")).value_or(30'000));

@@ -10,11 +10,11 @@ using Value = std::optional<std::int64_t>;
 using Reader = Value (*)(const Library&, nvmlDevice_t);
 
 // A reader for a call whose last argument takes the answer.
-#define ONE(type, function, ...)                                                              \
-  [](const Library& nvml, nvmlDevice_t gpu) -> Value {                                        \
-    type value{};                                                                             \
-    if (NVML(function, gpu __VA_OPT__(, ) __VA_ARGS__, &value) != NVML_SUCCESS) return {};     \
-    return static_cast<std::int64_t>(value);                                                  \
+#define ONE(type, function, ...)                                                           \
+  [](const Library& nvml, nvmlDevice_t gpu) -> Value {                                     \
+    type value{};                                                                          \
+    if (NVML(function, gpu __VA_OPT__(, ) __VA_ARGS__, &value) != NVML_SUCCESS) return {}; \
+    return static_cast<std::int64_t>(value);                                               \
   }
 
 template <unsigned kField>
@@ -144,7 +144,8 @@ std::vector<T> ListFrom(Call call) {
 
 }  // namespace
 
-Meter::Meter(const Library& nvml, nvmlDevice_t gpu, Strings fields) : library_(nvml), gpu_(gpu), fields_(std::move(fields)) {
+Meter::Meter(const Library& nvml, nvmlDevice_t gpu, Strings fields)
+    : library_(nvml), gpu_(gpu), fields_(std::move(fields)) {
   nvmlGpmSupport_t support{.version = NVML_GPM_SUPPORT_VERSION};
   profiles_ = std::ranges::any_of(fields_, [](const std::string& field) { return field.starts_with("PROF_"); }) &&
               NVML(nvmlGpmQueryDeviceSupport, gpu, &support) == NVML_SUCCESS && support.isSupportedDevice != 0;
@@ -174,7 +175,8 @@ void Meter::ReadProfile(Scope& scope, gpu::Numbers& values) const {
   const Library& nvml = library_;
   const ProfileSample before = std::exchange(scope.last, Sample(scope));
   if (!before || !scope.last) return;
-  nvmlGpmMetricsGet_t get{.version = NVML_GPM_METRICS_GET_VERSION, .sample1 = before.get(), .sample2 = scope.last.get()};
+  nvmlGpmMetricsGet_t get{
+      .version = NVML_GPM_METRICS_GET_VERSION, .sample1 = before.get(), .sample2 = scope.last.get()};
   for (const auto& [name, id] : kProfileFields) get.metrics[get.numMetrics++].metricId = id;
   if (NVML(nvmlGpmMetricsGet, &get) != NVML_SUCCESS) return;
   for (size_t i = 0; i < std::size(kProfileFields); ++i) {
@@ -227,7 +229,8 @@ gpu::Readings Meter::Read() {
     if (field == "DEV_NVLINK_BANDWIDTH_TOTAL") value = LinkRate();
     if (value) readings.values[field] = *value;
     if (field == "DEV_VBIOS_VERSION") {
-      readings.texts[field] = TextFrom([&](char* out, unsigned size) { return NVML(nvmlDeviceGetVbiosVersion, gpu_, out, size); });
+      readings.texts[field] =
+          TextFrom([&](char* out, unsigned size) { return NVML(nvmlDeviceGetVbiosVersion, gpu_, out, size); });
     }
   }
   for (Scope& scope : scopes_) {

@@ -52,9 +52,10 @@ std::vector<KnownProfile> ReadProfiles(const Library& nvml, nvmlDevice_t gpu) {
     }
     const int gigabytes =
         gpu::GigabytesOf(static_cast<std::int64_t>(info.memorySizeMB), static_cast<std::int64_t>(memory.total >> 20U));
-    KnownProfile profile{{Format("{}g.{}gb{}", info.sliceCount, gigabytes, SuffixOf(kind)), static_cast<int>(info.sliceCount),
-                          static_cast<int>(info.instanceCount), static_cast<int>(places[0].size)},
-                         info.id};
+    KnownProfile profile{
+        {Format("{}g.{}gb{}", info.sliceCount, gigabytes, SuffixOf(kind)), static_cast<int>(info.sliceCount),
+         static_cast<int>(info.instanceCount), static_cast<int>(places[0].size)},
+        info.id};
     for (unsigned i = 0; i < count; ++i) profile.starts.push_back(static_cast<int>(places[i].start));
     profiles.push_back(profile);
   }
@@ -84,7 +85,8 @@ void ReadParts(const Library& nvml, LiveInstance& instance) {
   std::ranges::sort(instance.compute, std::greater());
 }
 
-std::vector<LiveInstance> ReadInstances(const Library& nvml, nvmlDevice_t gpu, const std::vector<KnownProfile>& profiles) {
+std::vector<LiveInstance> ReadInstances(const Library& nvml, nvmlDevice_t gpu,
+                                        const std::vector<KnownProfile>& profiles) {
   std::vector<LiveInstance> instances;
   for (const KnownProfile& profile : profiles) {
     std::array<nvmlGpuInstance_t, kRoom> handles{};
@@ -105,7 +107,8 @@ std::optional<gpu::MigDevice> ReadMigDevice(const Library& nvml, nvmlDevice_t ha
   unsigned instance = 0;
   unsigned part = 0;
   nvmlDeviceAttributes_t has{};
-  const std::string uuid = TextFrom([&](char* out, unsigned size) { return NVML(nvmlDeviceGetUUID, handle, out, size); });
+  const std::string uuid =
+      TextFrom([&](char* out, unsigned size) { return NVML(nvmlDeviceGetUUID, handle, out, size); });
   if (uuid.empty() || NVML(nvmlDeviceGetGpuInstanceId, handle, &instance) != NVML_SUCCESS ||
       NVML(nvmlDeviceGetComputeInstanceId, handle, &part) != NVML_SUCCESS ||
       NVML(nvmlDeviceGetAttributes, handle, &has) != NVML_SUCCESS) {

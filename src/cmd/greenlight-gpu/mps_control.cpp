@@ -27,7 +27,8 @@ Result<> Bind(const host::Host& host, const std::string& source, const std::stri
 Result<> MountSharedMemory(const host::Host& host, const std::string& path) {
   TRY(host.MakeFolder(path));
   if (host.Stat(path)->st_dev != host.Stat(DirName(path))->st_dev) return {};
-  if (mount("shm", path.c_str(), "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "size=50%") != 0) return FailErrno("mount", path);
+  if (mount("shm", path.c_str(), "tmpfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "size=50%") != 0)
+    return FailErrno("mount", path);
   return {};
 }
 

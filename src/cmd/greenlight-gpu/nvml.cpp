@@ -13,8 +13,9 @@ Result<Library> StartNvml() {
 Result<> CheckNvml(const Library& nvml, std::string_view function, nvmlReturn_t status) {
   if (status == NVML_SUCCESS) return {};
   const char* unknown = "unknown error";
-  return Fail(status == NVML_ERROR_IN_USE ? ErrorKind::kConflict : ErrorKind::kOther, "{}{}{} (NVML error {})", function,
-              function.empty() ? "" : ": ", CALL_IN(nvml, unknown, nvmlErrorString, status), static_cast<int>(status));
+  return Fail(status == NVML_ERROR_IN_USE ? ErrorKind::kConflict : ErrorKind::kOther, "{}{}{} (NVML error {})",
+              function, function.empty() ? "" : ": ", CALL_IN(nvml, unknown, nvmlErrorString, status),
+              static_cast<int>(status));
 }
 
 Result<nvmlDevice_t> OpenGpu(const Library& nvml, const std::string& address) {

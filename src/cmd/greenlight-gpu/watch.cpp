@@ -32,7 +32,8 @@ gpu::Samples Round(const Library& nvml, std::vector<Watched>& gpus, bool with_re
 }
 
 // Returns at the deadline, or after an event.
-Result<> AwaitXid(const Library& nvml, nvmlEventSet_t events, const std::vector<Watched>& gpus, Steady::time_point deadline) {
+Result<> AwaitXid(const Library& nvml, nvmlEventSet_t events, const std::vector<Watched>& gpus,
+                  Steady::time_point deadline) {
   nvmlEventData_t event{};
   const nvmlReturn_t status = NVML(nvmlEventSetWait, events, &event, TimeLeft(deadline).count() + 1);
   // A lost GPU fails every wait at once, and the vitals say which it is.

@@ -38,8 +38,9 @@ Result<> Main(const Strings& arguments) {
   std::string name_space = flags.Get("namespace", GetEnv("OPERATOR_NAMESPACE"));
   if (name_space.empty()) name_space = config.default_namespace;
   if (name_space.empty() || !flags.words.empty()) {
-    return Fail(ErrorKind::kInvalid,
-                "usage: greenlight-operator --namespace NAME [--health-port PORT] [--metrics-port PORT] [--kubeconfig FILE]");
+    return Fail(
+        ErrorKind::kInvalid,
+        "usage: greenlight-operator --namespace NAME [--health-port PORT] [--metrics-port PORT] [--kubeconfig FILE]");
   }
 
   kube::Client client(config, fleet::kManager, stop);

@@ -15,7 +15,7 @@ struct Options {
   bool watch = false;
   bool gpus = false;
   std::string action;
-std::string node;
+  std::string node;
   std::string gpu;
   Strings arguments;  // Of nvidia-smi.
   Strings paths;

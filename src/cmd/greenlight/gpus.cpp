@@ -16,7 +16,8 @@ constexpr size_t kParallelQuestions = 16;
 
 // Through the API server, since use changes too often to be kept in a status.
 Result<report::UseByNode> AskAgents(kube::Client& client) {
-  const JsonArray agents = TRY(client.ListAll(kube::Pods(), {.labels = "app=greenlight-agent", .fields = "status.phase=Running"}));
+  const JsonArray agents =
+      TRY(client.ListAll(kube::Pods(), {.labels = "app=greenlight-agent", .fields = "status.phase=Running"}));
   std::vector<Result<Json>> answers(agents.size());
   std::atomic<size_t> next = 0;
   std::vector<std::jthread> askers(kParallelQuestions);
@@ -24,7 +25,10 @@ Result<report::UseByNode> AskAgents(kube::Client& client) {
     asker = std::jthread([&] {
       for (size_t i = next++; i < agents.size(); i = next++) {
         const kube::Resource pods = kube::Pods().In(Text(At(agents[i], "metadata", "namespace")));
-        answers[i] = client.Send({.path = Format("{}:{}/proxy/gpus", pods.Path(kube::NameOf(agents[i])), api::kMetricsPort), .deadline = 5s, .patient = false});
+        answers[i] =
+            client.Send({.path = Format("{}:{}/proxy/gpus", pods.Path(kube::NameOf(agents[i])), api::kMetricsPort),
+                         .deadline = 5s,
+                         .patient = false});
       }
     });
   }
@@ -44,7 +48,9 @@ Result<report::UseByNode> AskAgents(kube::Client& client) {
 // By address, so that a card that is swapped stays out until it is given back.
 Result<Strings> ChangeService(const api::GpuNodeStatus& status, const Options& options, const Strings& out_of_service) {
   const auto is_named = [](const api::Gpu& gpu, const Strings& names) {
-    return health::IsOutOfService({.index = gpu.index.value_or(-1), .uuid = gpu.uuid.value_or(""), .pci_address = gpu.pci_address}, {.out_of_service = names});
+    return health::IsOutOfService(
+        {.index = gpu.index.value_or(-1), .uuid = gpu.uuid.value_or(""), .pci_address = gpu.pci_address},
+        {.out_of_service = names});
   };
   Strings addresses;
   Strings known;
@@ -56,7 +62,8 @@ Result<Strings> ChangeService(const api::GpuNodeStatus& status, const Options& o
     if (meant ? options.action == "disable" : is_named(gpu, out_of_service)) addresses.push_back(gpu.pci_address);
   }
   if (found) return addresses;
-  return Fail(ErrorKind::kNotFound, "{} has no GPU '{}'; name an index, a UUID, 'all' or one of {}", options.node, options.gpu, Join(known, ", "));
+  return Fail(ErrorKind::kNotFound, "{} has no GPU '{}'; name an index, a UUID, 'all' or one of {}", options.node,
+              options.gpu, Join(known, ", "));
 }
 
 }  // namespace
@@ -83,7 +90,8 @@ Result<bool> RunGpu(const Options& options) {
   } else {
     const Strings before = Split(Text(At(node, "metadata", "annotations", api::kOutOfServiceAnnotation)), ", ");
     const Strings after = TRY(ChangeService(status, options, before));
-    Make(patch, "metadata", "annotations", api::kOutOfServiceAnnotation) = after.empty() ? Json() : Json(Join(after, ","));
+    Make(patch, "metadata", "annotations", api::kOutOfServiceAnnotation) =
+        after.empty() ? Json() : Json(Join(after, ","));
     outcome = after.empty() ? "no GPU is out of service" : "out of service, for new pods: " + Join(after, ", ");
   }
   TRY(client.Patch(kube::Nodes(), options.node, kube::PatchType::kMerge, patch));

@@ -26,9 +26,12 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
       ->check(CLI::IsMember({"text", "json", "html"}));
 
   CLI::App* status = app.add_subcommand("status", "The fleet: a row for each GPU node, with what blocks it");
-  CLI::Option* watch = status->add_flag("-w,--watch", options.watch, "Print a line whenever a node moves through its steps");
-  status->add_flag("--gpus", options.gpus, "A row for each GPU, with its use, memory, health and pods")->excludes(watch);
-  CLI::App* gpu = app.add_subcommand("gpu", "Takes a GPU out of service, gives it back, or accepts a node's hardware as it is");
+  CLI::Option* watch =
+      status->add_flag("-w,--watch", options.watch, "Print a line whenever a node moves through its steps");
+  status->add_flag("--gpus", options.gpus, "A row for each GPU, with its use, memory, health and pods")
+      ->excludes(watch);
+  CLI::App* gpu =
+      app.add_subcommand("gpu", "Takes a GPU out of service, gives it back, or accepts a node's hardware as it is");
   gpu->add_option("action", options.action)->required()->check(CLI::IsMember({"disable", "enable", "accept"}));
   gpu->add_option("node", options.node, "The node's name")->required();
   gpu->add_option("gpu", options.gpu, "Its index, UUID or PCI address, or all");
@@ -52,8 +55,8 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
       ->add_option("shell", shell)
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "fish"}));
-  return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect},
-          {"check", RunCheck},   {"gather", RunGather}, {"smi", RunSmi}, {"gpu", RunGpu}};
+  return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect}, {"check", RunCheck},
+          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu}};
 }
 
 StringMap FlagsByCommand(const CLI::App& app) {

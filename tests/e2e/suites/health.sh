@@ -112,8 +112,8 @@ a_gpu_that_falls_off_the_bus_takes_no_other_with_it() {
   eventually has "0000:.b:00.0 \($uuid, serial 16549230[0-9]+\).*XID 79.*pods on it: default/worker" events GpuFallenOffBus
   has '^True GpuFallenOffBus' unhealthy
   has '^True' gpu_ready $H100
-  start_pod next $H100 7
-  is 7 inside next sh -c 'greenlight-gpu vector-add | grep -c PASSED'
+  start_pod next $H100 6 # the scheduler still counts the worker
+  is 6 inside next sh -c 'greenlight-gpu vector-add | grep -c PASSED'
   remove_pods next
 
   restart_agent_on $H100

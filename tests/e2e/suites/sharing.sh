@@ -26,7 +26,7 @@ a_layout_made_by_hand_is_served_as_mixed_under_single_and_left_alone() {
   for profile in 1g.5gb 2g.10gb 3g.20gb; do runs_on "on-${profile%.*}" "MIG $profile"; done
   is 1 inside on-3g sh -c 'nvidia-smi -L | grep -c MIG'
   is "$BY_HAND" mig_devices $A100
-  has 'MigStrategyMismatch.*GPU 0, 1, 2, 3, 4, 5, 6, 7: 2 x 1g.5gb, 1 x 2g.10gb, 1 x 3g.20gb.*mig-3g.20gb \(8\).*mig.strategy=mixed.*mig.config' \
+  has 'GPU 0, 1, 2, 3, 4, 5, 6, 7: 2 x 1g.5gb, 1 x 2g.10gb, 1 x 3g.20gb.*mig-3g.20gb \(8\).*mig.strategy=mixed.*mig.config' \
     events MigStrategyMismatch
   is NVIDIA-A100-SXM4-40GB-MIG-3g.20gb label $A100 nvidia.com/mig-3g.20gb.product
   is 'mixed (none)' echo "$(label $A100 nvidia.com/mig.strategy) $(mig_state $A100)"
@@ -205,11 +205,10 @@ the_mps_daemon_outlives_the_agent_and_is_supervised() {
 }
 
 the_list_and_id_strategies_decide_what_a_container_is_told() {
-  patch_policy '{"devicePlugin": {"env": [{"name": "DEVICE_LIST_STRATEGY", "value": "envvar"}, {"name": "DEVICE_ID_STRATEGY", "value": "index"}]}}'
+  patch_policy '{"devicePlugin": {"env": [{"name": "DEVICE_LIST_STRATEGY", "value": "volume-mounts"}, {"name": "DEVICE_ID_STRATEGY", "value": "index"}]}}'
   eventually is index field gpunode/$A30 .spec.plugin.idStrategy
   start_pod told $A30 2
-  # shellcheck disable=SC2016 # for the pod's shell
-  has '^(0,1|1,0)$' inside told sh -c 'echo $NVIDIA_VISIBLE_DEVICES'
+  is $'0\n1' inside told ls /var/run/nvidia-container-devices
   is 2 gpu_files_in told
 }
 
