@@ -46,6 +46,7 @@ greenlight_library(runtime api cdi transaction tomlplusplus::tomlplusplus)
 greenlight_library(inject cdi)
 greenlight_library(plugin api cdi gpu kubelet)
 greenlight_library(mig api gpu)
+greenlight_library(rollout api)
 greenlight_library(health api gpu)
 greenlight_library(metrics api gpu kubelet web)
 
@@ -55,7 +56,7 @@ embed_text(check PolicyFields ${PROJECT_SOURCE_DIR}/deploy/chart/policy-fields.y
 
 greenlight_library(node driver health inject metrics mig plugin runtime signature)
 greenlight_library(installer driver signature)
-greenlight_library(fleet check)
+greenlight_library(fleet check rollout)
 embed_text(fleet NvidiaDriverCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/nvidiadriver.yaml)
 embed_text(fleet ClusterPolicyCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/clusterpolicy.yaml)
 embed_text(fleet GpuNodeCrd ${PROJECT_SOURCE_DIR}/deploy/chart/crds/gpunode.yaml)
@@ -79,5 +80,5 @@ greenlight_program(greenlight-runtime inject transaction -static)
 
 # Most of a file's time goes into the headers that it shares with its folder, so these are compiled several at a time.
 # The rest stay apart, since a program takes only some of their files, and with the others would take their libraries.
-set_target_properties(api check doctor fleet health installer mig node plugin report runtime signature
+set_target_properties(api check doctor fleet health installer mig node plugin report rollout runtime signature
                       greenlight greenlight-agent greenlight-gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)

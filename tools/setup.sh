@@ -162,7 +162,7 @@ setup_lab() {
 }
 
 setup_checks() {
-  apt_install clang-format-19 clang-tidy-19 shellcheck chromium zip
+  apt_install clang-format-19 clang-tidy-19 shellcheck chromium zip lua5.1
   cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
   cached prometheus unpack_debian bookworm prometheus
   cached musl unpack_debian bookworm musl

@@ -31,4 +31,6 @@ greenlight:
   #   rules: true          # By default, if the cluster has the kind PrometheusRule.
   #   dashboard: true      # A ConfigMap for Grafana's sidecar.
   #   labels: {}           # For both.
+  # removal:
+  #   timeoutSeconds: 120  # How long `helm uninstall` waits for the agents.
   # priorityQuota: false   # True on GKE, which admits system priority classes only with a quota.

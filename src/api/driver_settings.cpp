@@ -78,6 +78,7 @@ void ReadDriver(SettingReader& reader, const std::string& prefix, DriverSettings
   reader.Read(prefix + "hostNetwork", settings.host_network);
   settings.resources = reader.Take(prefix + "resources");
   ReadUserFiles(reader, prefix, settings);
+  ReadUpgradePolicy(reader, prefix + "upgradePolicy.", settings.upgrades);
   ReadSidecars(reader, settings);
 }
 
@@ -106,7 +107,7 @@ void ReadPodShape(SettingReader& reader, const std::string& prefix, PodShape& po
   if (pods.tolerations.empty()) {
     pods.tolerations.emplace_back(JsonObject{{"key", kGpuResource}, {"operator", "Exists"}, {"effect", "NoSchedule"}});
   }
-  pods.tolerations.emplace_back(JsonObject{{"key", kStartupTaint}, {"operator", "Exists"}});
+  for (const char* taint : {kStartupTaint, kHandoverTaint}) pods.tolerations.emplace_back(JsonObject{{"key", taint}, {"operator", "Exists"}});
 }
 
 void ReadPolicyDriver(SettingReader& reader, DriverSettings& settings) { ReadDriver(reader, "driver.", settings); }
@@ -114,7 +115,8 @@ void ReadPolicyDriver(SettingReader& reader, DriverSettings& settings) { ReadDri
 DriverPool ReadDriverPool(const Json& object) {
   DriverPool pool{.name = kube::NameOf(object)};
   SettingReader reader(At(object, "spec"));
-  ReadDriver(reader, "", pool.settings);
+  pool.settings.upgrades.automatic = true;
+ReadDriver(reader, "", pool.settings);
   ReadPodShape(reader, "", pool.settings.pods);
   reader.Read("default", pool.is_default);
   reader.Read("nodeSelector", pool.selector);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/setting_reader.h"
+#include "api/upgrade_policy.h"
 
 namespace greenlight::api {
 
@@ -53,6 +53,7 @@ struct DriverSettings {
   bool host_network = false;
   Json resources;
   PodShape pods;
+  UpgradePolicy upgrades;
 
   bool operator==(const DriverSettings&) const = default;
 };

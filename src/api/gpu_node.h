@@ -86,16 +86,22 @@ struct Disruptions {
   bool operator==(const Disruptions&) const = default;
 };
 
+// Of a node that has, or has just had, the driver pod of NVIDIA's operator.
+enum class Handover : std::uint8_t { kNone, kTheirs, kToUs };
+constexpr auto Names(Handover /*tag*/) { return std::to_array<std::string_view>({"none", "theirs", "toUs"}); }
+
 struct DriverSpec {
   bool manage = false;     // The node gets a driver pod if it has no driver.
   std::string retry;       // A new value has a failed build tried again.
   bool replacing = false;  // The driver pod is to be replaced as soon as the GPUs have no users.
-  Findings findings;       // What only the operator can see.
+  Handover handover = Handover::kNone;
+Findings findings;       // What only the operator can see.
 
   static void Fields(auto& self, auto field) {
     field("manage", self.manage);
     field("retry", self.retry);
     field("replacing", self.replacing);
+    field("handover", self.handover);
     field("findings", self.findings);
   }
   bool operator==(const DriverSpec&) const = default;
@@ -118,6 +124,7 @@ struct GpuNodeSpec {
   Findings findings;  // About the user's files.
   Disruptions grants;
   Proof proof;
+  bool remove = false;  // The agent is to undo its changes.
 
   static void Fields(auto& self, auto field) {
     field("devicePlugin", self.device_plugin);
@@ -136,6 +143,7 @@ struct GpuNodeSpec {
     field("findings", self.findings);
     field("grants", self.grants);
     field("proof", self.proof);
+    field("remove", self.remove);
   }
   bool operator==(const GpuNodeSpec&) const = default;
 };
@@ -195,6 +203,7 @@ struct DriverStatus {
   DriverSource source = DriverSource::kUnknown;
   std::string phase;
   bool idle = false;  // Looked at only while the spec says `replacing`.
+  std::string digest;  // Of the driver pod's settings.
 
   static void Fields(auto& self, auto field) {
     field("version", self.version);
@@ -202,6 +211,7 @@ struct DriverStatus {
     field("source", self.source);
     field("phase", self.phase);
     field("idle", self.idle);
+    field("digest", self.digest);
   }
   bool operator==(const DriverStatus&) const = default;
 };
@@ -252,6 +262,8 @@ struct GpuNodeStatus {
   std::string proof_key;
   Conditions conditions;
   Findings findings;
+  std::string agent;  // The UID of the pod that wrote this.
+  bool removed = false;
 
   static void Fields(auto& self, auto field) {
     field("bootID", self.boot_id);
@@ -266,6 +278,8 @@ struct GpuNodeStatus {
     field("resources", self.resources);
     field("requests", self.requests);
     field("proofKey", self.proof_key);
+    field("agent", self.agent);
+    field("removed", self.removed);
     field("conditions", self.conditions);
     field("findings", self.findings);
   }

@@ -107,6 +107,7 @@ values:
     agent: {resources: *resources}
     discovery: {enabled: flag, nodeSelector: any, maxParallel: text}
     runtimeRestarts: {maxParallel: text}
+    removal: {timeoutSeconds: number}
     priorityQuota: flag
     mig: {evictPods: flag}
     health: {condition: text, resetIdleGpus: flag, retestSeconds: number, maxReturns: number}

@@ -65,7 +65,7 @@ void CheckValues(const Node& values) {
   static const Json kFields = ParseYaml(embedded::PolicyFields()).value();
   Json spec = values.value;
   Json own = At(spec, "greenlight");
-  for (const char* key : {"operator", "priorityQuota", "monitoring"}) Erase(own, key);
+  for (const char* key : {"operator", "priorityQuota", "monitoring", "removal"}) Erase(own, key);
   for (const char* section : {"devicePlugin", "migManager", "dcgmExporter"}) {
     if (!Flag(At(spec, section, "config", "create"))) continue;
     for (const char* key : {"create", "data"}) Erase(Make(spec, section, "config"), key);

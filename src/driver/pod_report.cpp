@@ -14,6 +14,8 @@ Result<> WriteReport(const host::Host& host, std::string_view role, const PodRep
   return host.WriteFile(ReportPath(role), Pretty(ToJson(report)));
 }
 
+Result<> RemoveReport(const host::Host& host, std::string_view role) { return host.Remove(ReportPath(role)); }
+
 std::optional<PodReport> ReadReport(const host::Host& host, std::string_view role) {
   const Result<Json> stored = ParseJson(host.ReadAttribute(ReportPath(role)));
   if (!stored) return std::nullopt;

@@ -14,6 +14,7 @@ inline constexpr char kReportFolder[] = "/run/nvidia/greenlight";
 
 inline constexpr char kDriverRole[] = "driver";
 inline constexpr char kToolkitRole[] = "toolkit";
+inline constexpr char kCheckRole[] = "check";
 inline constexpr const char* kSidecarRoles[] = {"peermem", "gds", "gdrcopy"};
 
 enum class Phase : std::uint8_t { kChecking, kWaiting, kPreparing, kBuilding, kLoading, kReady, kFailed, kStopped };
@@ -40,6 +41,7 @@ struct PodReport {
 };
 
 Result<> WriteReport(const host::Host& host, std::string_view role, const PodReport& report);
+Result<> RemoveReport(const host::Host& host, std::string_view role);
 // One whose writer has died counts as stopped, unless it failed.
 std::optional<PodReport> ReadReport(const host::Host& host, std::string_view role);
 // The driver container's report, with the findings of its sidecars. Of those, only the toolkit's hold the driver up.

@@ -93,12 +93,20 @@ void Cluster::Direct(Directions next) {
   const auto before = std::exchange(directions_, std::make_shared<Directions>(std::move(next)));
   const Directions& now = *directions_;
   if (before->intent != now.intent || before->policy_missing != now.policy_missing ||
-      before->admission != now.admission) {
+      before->admission != now.admission || before->agent_purpose != now.agent_purpose || before->remains != now.remains ||
+      before->turns.halted_pools != now.turns.halted_pools) {
     for (const auto& node : nodes.All()) node_queue.Add(node->name);
-  } else if (before->restart_grants != now.restart_grants) {
-    for (const auto& [node, token] : before->restart_grants) node_queue.Add(node);
-    for (const auto& [node, token] : now.restart_grants) node_queue.Add(node);
+    return;
   }
+  const auto queue_changed = [&](const auto& one, const auto& other) {
+    for (const auto& [node, value] : one) {
+      if (!other.contains(node) || other.at(node) != value) node_queue.Add(node);
+    }
+  };
+  queue_changed(before->restart_grants, now.restart_grants);
+  queue_changed(now.restart_grants, before->restart_grants);
+  queue_changed(now.turns.by_node, before->turns.by_node);
+  queue_changed(now.handovers, before->handovers);
 }
 
 void Cluster::SetVerdict(const std::string& node, std::optional<NodeVerdict> verdict) {
@@ -122,6 +130,12 @@ void Cluster::SetVerdict(const std::string& node, std::optional<NodeVerdict> ver
 void Cluster::ReadVerdicts(const std::function<void(const NodeVerdicts&)>& read) const {
   const std::scoped_lock lock(mutex_);
   read(verdicts_);
+}
+
+void Cluster::ReadAllVerdicts(const std::function<void(const NodeVerdicts&)>& read) const {
+  const auto all = nodes.All();
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::all_of(all, [&](const auto& node) { return verdicts_.contains(node->name); })) read(verdicts_);
 }
 
 }  // namespace greenlight::fleet

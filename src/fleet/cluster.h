@@ -5,6 +5,7 @@
 #include "fleet/driver_recipe.h"
 #include "fleet/manifests.h"
 #include "fleet/policy_status.h"
+#include "fleet/remains.h"
 #include "fleet/views.h"
 #include "kube/events.h"
 #include "kube/informer.h"
@@ -18,6 +19,10 @@ struct Directions {
   bool policy_missing = false;           // As opposed to not read yet, or invalid.
   std::optional<Finding> admission;
   StringMap restart_grants;
+  rollout::Turns turns;
+  StringMap handovers;  // The nodes whose device plugin may be changed.
+  std::string agent_purpose;  // Agents that were made for another are replaced. Empty if that is left to people.
+  Remains remains;
 };
 
 // The operator's caches and queues, and what its controllers tell each other. Thread-safe.
@@ -43,7 +48,10 @@ class Cluster {
   void SetVerdict(const std::string& node, std::optional<NodeVerdict> verdict);
   void ReadVerdicts(const std::function<void(const NodeVerdicts&)>& read) const;
 
-  kube::Client& client;
+  // Does nothing until every node has one.
+  void ReadAllVerdicts(const std::function<void(const NodeVerdicts&)>& read) const;
+
+kube::Client& client;
   const std::string name_space;
   kube::EventRecorder events;
   kube::WorkQueue policy_queue;

@@ -13,6 +13,9 @@ namespace {
 constexpr char kOwnFolder[] = "/greenlight";
 constexpr char kSupervisor[] = "/greenlight/greenlight-driver";
 
+constexpr char kTrustedCa[] = "greenlight-trusted-ca";
+constexpr char kDigestAnnotation[] = "greenlight.gpu/driver-digest";
+
 bool HasToolkit(const DriverRecipe& recipe) { return recipe.containers.back().role == "toolkit"; }
 
 struct Volume {
@@ -31,7 +34,7 @@ JsonObject OnHost(const char* path, const char* type = "DirectoryOrCreate") {
 void AddUserFiles(const DriverRecipe& recipe, std::vector<Volume>& volumes) {
   const auto add = [&](const std::string& volume, const std::string& kind, const std::string& name, JsonObject source) {
     source.begin()->value().as_object()["optional"] = true;
-    Strings roles = {"driver"};
+    Strings roles = {"driver", "check"};
     if (kind == "modules") roles.emplace_back("peermem");
     if (kind == "repos" || kind == "certificates") roles.insert(roles.end(), {"gds", "gdrcopy"});
     volumes.push_back({volume, std::move(source), Format("/greenlight-settings/{}/{}", kind, name), roles});
@@ -42,9 +45,9 @@ void AddUserFiles(const DriverRecipe& recipe, std::vector<Volume>& volumes) {
     add("licensing", "licensing", name, {{"secret", JsonObject{{"secretName", name}, {"defaultMode", 0400}}}});
   }
   if (recipe.trusted_ca) {
-    JsonObject map = {{"name", "gpu-operator-trusted-ca"}};
+    JsonObject map = {{"name", kTrustedCa}};
     Append(map["items"], JsonObject{{"key", "ca-bundle.crt"}, {"path", "tls-ca-bundle.pem"}});
-    add("trusted-ca", "certificates", "gpu-operator-trusted-ca", {{"configMap", map}});
+    add("trusted-ca", "certificates", kTrustedCa, {{"configMap", map}});
   }
 }
 
@@ -112,7 +115,7 @@ Json DriverContainer(const DriverRecipe& recipe, const ContainerRecipe& part, co
       {"name", part.name},
       {"image", part.image},
       {"imagePullPolicy", part.pull_policy},
-      {"command", ToJson(Strings{part.role == "prepare" ? "greenlight-driver" : kSupervisor, part.role})},
+      {"command", ToJson(Strings{part.name == "k8s-driver-manager" ? "greenlight-driver" : kSupervisor, part.role})},
       {"args", ToJson(part.command)},
       {"env", EnvironmentOf(recipe, part)},
       {"resources", Members(recipe.settings.resources)},
@@ -154,29 +157,24 @@ Json DriverLabels(const DriverRecipe& recipe) {
   return ToJson(labels);
 }
 
-Json DriverPodSpec(const Intent& intent, const DriverRecipe& recipe) {
+// What the driver pod and the check pod share, with an init container that has `first_role`.
+Json BasePodSpec(const Intent& intent, const DriverRecipe& recipe, const char* first_role) {
   const api::DriverSettings& settings = recipe.settings;
   const api::OwnSettings& own = intent.settings.own;
   Json spec = JsonObject{
-      {"serviceAccountName", "nvidia-driver"},
+      {"serviceAccountName", kDriverAccount},
       {"automountServiceAccountToken", false},
       {"enableServiceLinks", false},
       {"hostPID", true},
       {"priorityClassName", settings.pods.priority_class},
       {"tolerations", settings.pods.tolerations},
       {"terminationGracePeriodSeconds", 60},
-      {"nodeSelector", JsonObject{{api::kDriverLabel, recipe.id}, {"nvidia.com/gpu.deploy.driver", "true"}}},
   };
   if (!settings.pods.security_context.is_null()) Make(spec, "securityContext") = settings.pods.security_context;
   if (settings.host_network) {
     Make(spec, "hostNetwork") = true;
     Make(spec, "dnsPolicy") = "ClusterFirstWithHostNet";
   }
-  // One driver pod on a node at a time, be the other ours or NVIDIA's.
-  Json alone = JsonObject{{"topologyKey", "kubernetes.io/hostname"}, {"namespaceSelector", JsonObject()}};
-  Make(alone, "labelSelector", "matchLabels", "app.kubernetes.io/component") = "nvidia-driver";
-  Append(Make(spec, "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution"), alone);
-
   std::set<std::string> secrets;
   for (const Strings& some : {own.image_pull_secrets, settings.driver.pull_secrets, settings.gds.pull_secrets,
                               settings.gdrcopy.pull_secrets}) {
@@ -190,10 +188,20 @@ Json DriverPodSpec(const Intent& intent, const DriverRecipe& recipe) {
     source["name"] = volume.name;
     if (!volume.source.empty()) Append(Make(spec, "volumes"), std::move(source));
   }
-  const ContainerRecipe prepare{"k8s-driver-manager", "prepare", own.image, own.image_pull_policy, {kOwnFolder}};
-  Append(Make(spec, "initContainers"), DriverContainer(recipe, prepare, volumes));
+  const ContainerRecipe first{"k8s-driver-manager", first_role, own.image, own.image_pull_policy, {kOwnFolder}};
+  Append(Make(spec, "initContainers"), DriverContainer(recipe, first, volumes));
+  return spec;
+}
+
+Json DriverPodSpec(const Intent& intent, const DriverRecipe& recipe) {
+  Json spec = BasePodSpec(intent, recipe, "prepare");
+  Make(spec, "nodeSelector") = JsonObject{{api::kDriverLabel, recipe.id}, {"nvidia.com/gpu.deploy.driver", "true"}};
+  // One driver pod on a node at a time, be the other ours or NVIDIA's.
+  Json alone = JsonObject{{"topologyKey", "kubernetes.io/hostname"}, {"namespaceSelector", JsonObject()}};
+  Make(alone, "labelSelector", "matchLabels", "app.kubernetes.io/component") = "nvidia-driver";
+  Append(Make(spec, "affinity", "podAntiAffinity", "requiredDuringSchedulingIgnoredDuringExecution"), alone);
   for (const ContainerRecipe& part : recipe.containers)
-    Append(Make(spec, "containers"), DriverContainer(recipe, part, volumes));
+    Append(Make(spec, "containers"), DriverContainer(recipe, part, VolumesOf(recipe)));
   return spec;
 }
 
@@ -207,10 +215,11 @@ std::string DaemonSetName(const DriverRecipe& recipe) {
 
 Json DriverDaemonSet(const Intent& intent, const DriverRecipe& recipe) {
   Json set = kube::DaemonSets().In(intent.name_space).NewObject(DaemonSetName(recipe));
-  Make(set, "metadata", "ownerReferences") = intent.policy.AsOwners();
+  // It has no owner: a policy that is pruned or replaced must not take Fabric Manager from under running jobs.
   Make(set, "metadata", "labels") = DriverLabels(recipe);
   Make(set, "metadata", "annotations") = ToJson(recipe.settings.pods.annotations);
-  Make(set, "spec", "selector", "matchLabels", api::kDriverLabel) = recipe.id;
+  Make(set, "metadata", "annotations", kDigestAnnotation) = recipe.digest;
+Make(set, "spec", "selector", "matchLabels", api::kDriverLabel) = recipe.id;
   Make(set, "spec", "updateStrategy", "type") = "OnDelete";
   Json& pod = Make(set, "spec", "template");
   Make(pod, "metadata", "labels") = DriverLabels(recipe);
@@ -219,6 +228,29 @@ Json DriverDaemonSet(const Intent& intent, const DriverRecipe& recipe) {
   const std::string shape = Fingerprint(Serialize(Make(pod, "spec") = DriverPodSpec(intent, recipe)));
   Make(pod, "metadata", "annotations", kPurposeAnnotation) = shape;
   return set;
+}
+
+std::string DigestIn(const Json& daemon_set) { return Text(At(daemon_set, "metadata", "annotations", kDigestAnnotation)); }
+
+Json CheckPod(const Intent& intent, const DriverRecipe& recipe, const std::string& node, const std::string& purpose) {
+  Json pod = kube::Pods().In(intent.name_space).NewObject(PodName("check", node));
+  Make(pod, "metadata", "ownerReferences") = intent.policy.AsOwners();
+  Make(pod, "metadata", "labels") = JsonObject{{"app", "greenlight-check"}, {kManagedByLabel, kManager}, {kRoleLabel, "check"}, {"sidecar.istio.io/inject", "false"}};
+  Make(pod, "metadata", "annotations", kPurposeAnnotation) = purpose;
+  Json& spec = Make(pod, "spec") = BasePodSpec(intent, recipe, "copy");
+  Make(spec, "nodeName") = node;
+  Make(spec, "restartPolicy") = "Never";
+  Make(spec, "terminationGracePeriodSeconds") = 5;
+  Make(spec, "priorityClassName") = "greenlight-proof";  // A kubelet would evict a job to admit a critical pod.
+  for (ContainerRecipe part : recipe.containers) {
+    const bool is_main = part.role == "driver";
+    part.role = is_main ? "check" : "pulled";
+    if (is_main) part.name = part.role;
+    if (!is_main) part.command.clear();
+    Json container = DriverContainer(recipe, part, VolumesOf(recipe));
+    Append(Make(spec, is_main ? "containers" : "initContainers"), std::move(container));
+  }
+  return pod;
 }
 
 }  // namespace greenlight::fleet

@@ -1,6 +1,8 @@
 #include "fleet/driver_plan.h"
 
 #include "api/names.h"
+#include "fleet/node_labels.h"
+#include "fleet/remains.h"
 
 namespace greenlight::fleet {
 namespace {
@@ -77,6 +79,12 @@ Finding UpgradePending(const NodeView& node, const std::optional<DriverRecipe>& 
   };
 }
 
+// NVIDIA's pod has no digest of ours, so its driver counts as the wanted one unless another version is asked for.
+bool IsTheirsWanted(const DriverRecipe& wanted, const std::string& loaded) {
+  const std::string& version = wanted.settings.driver.version;
+  return version.empty() || loaded.empty() || version.starts_with("sha256:") || version.starts_with(loaded) || loaded.starts_with(version + ".");
+}
+
 // The value of the label that selects the node's DaemonSet.
 std::string Assign(const DriverSituation& situation, const api::DriverPool* pool, DriverPlan& plan) {
   const NodeView& node = situation.node;
@@ -84,23 +92,18 @@ std::string Assign(const DriverSituation& situation, const api::DriverPool* pool
   std::string current(Lookup(node.labels, api::kDriverLabel));
   std::optional<DriverRecipe> wanted = Wanted(situation, pool, plan);
   std::string next = wanted ? wanted->id : "";
+  plan.satisfied = next == current || (wanted && (current == kTheirDriver ? IsTheirsWanted(*wanted, driver.version) : wanted->digest == situation.digest));
   const bool in_service = !current.empty() && situation.has_daemon_set && !driver.version.empty();
-  if (next != current && in_service && !(node.upgrade_requested && driver.idle)) {
+  const bool rolls = (wanted && plan.policy.automatic) || node.upgrade.IsUnderWay();
+  plan.upgrade = rolls ? UpgradeMode::kRolling : UpgradeMode::kOff;
+  if (!rolls && next != current && in_service && !(node.upgrade_requested && driver.idle)) {
     plan.spec.replacing = node.upgrade_requested;
-    if (!plan.spec.replacing) plan.spec.findings.push_back(UpgradePending(node, wanted));
+    if (!plan.spec.replacing && !plan.satisfied) plan.spec.findings.push_back(UpgradePending(node, wanted));
     return current;
   }
-  plan.request_served = true;
+  plan.request_served = !rolls;
   if (wanted) plan.recipe = std::make_shared<const DriverRecipe>(std::move(*wanted));
-  return next;
-}
-
-void SetOrErase(StringMap& labels, const std::string& key, const std::string& value) {
-  if (value.empty()) {
-    labels.erase(key);
-  } else {
-    labels[key] = value;
-  }
+  return rolls ? current : next;
 }
 
 }  // namespace
@@ -122,16 +125,21 @@ DriverPlan PlanDriver(const DriverSituation& situation, bool runs_agent, StringM
   const std::optional<Finding> trouble = PoolTrouble(pools, plan.pools);
   if (!trouble) SetOrErase(labels, api::kPoolLabel, pools.empty() || plan.pools[0].size() > 63 ? "" : plan.pools[0]);
 
+  plan.policy = (pools.empty() ? situation.intent.settings.driver : pools[0]->settings).upgrades;
+  plan.upgrade = UpgradeMode::kHold;
   const api::GpuNode* resource = situation.resource;
-  if (resource == nullptr || resource->status.boot_id != situation.node.boot_id) return plan;
+  const std::string_view current = Lookup(situation.node.labels, api::kDriverLabel);
+  if (resource == nullptr || resource->status.boot_id != situation.node.boot_id || Lookup(labels, api::kDriverLabel) != current) return plan;
   const api::GpuNodeStatus& status = resource->status;
   const DriverSource source = status.driver.source;
   if (source == DriverSource::kUnknown) return plan;
-  if (source == DriverSource::kHost && api::FindCondition(status.conditions, "DriverReady").IsTrue()) {
-    labels[deploy_label] = kPreInstalled;
-  }
-  if (source == DriverSource::kHost || source == DriverSource::kOther || status.host.device_ids.empty()) {
+  const bool host_serves = source == DriverSource::kHost && api::FindCondition(status.conditions, "DriverReady").IsTrue();
+  if (host_serves) labels[deploy_label] = kPreInstalled;
+  // NVIDIA's pod does not say that a module is its own.
+  const bool is_theirs = (current == kTheirDriver && situation.has_daemon_set) || situation.node.upgrade.IsUnderWay();
+  if (host_serves || status.host.device_ids.empty() || ((source == DriverSource::kHost || source == DriverSource::kOther) && !is_theirs)) {
     labels.erase(api::kDriverLabel);
+    plan.upgrade = UpgradeMode::kOff;
     return plan;
   }
   labels[deploy_label] = "true";

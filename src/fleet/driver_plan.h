@@ -11,14 +11,26 @@ struct DriverSituation {
   const api::GpuNode* resource = nullptr;
   const Intent& intent;
   bool has_daemon_set = false;  // For the driver that the node is labelled with.
+  std::string digest;  // Of that driver.
+};
+
+enum class UpgradeMode : std::uint8_t {
+  kOff,      // The plan has chosen the driver, and an upgrade that was begun is dropped.
+  kHold,     // Too little is known.
+  kRolling,  // The rollout chooses.
 };
 
 struct DriverPlan {
   api::DriverSpec spec;
-  std::shared_ptr<const DriverRecipe> recipe;  // Null unless it is the one that the node is labelled with.
+  std::shared_ptr<const DriverRecipe> recipe;  // The wanted one, if the node has it or is to get it.
   Strings pools;                               // The NVIDIADrivers that select the node.
   std::string choice;                          // For kDriverChoiceAnnotation.
   bool request_served = false;                 // The annotation that asks for an upgrade can go.
+  bool satisfied = false;  // The wanted driver pod would load what the present one does.
+  UpgradeMode upgrade = UpgradeMode::kOff;
+  api::UpgradePolicy policy;
+
+  [[nodiscard]] std::string Pool() const { return pools.empty() ? "" : pools[0]; }
 };
 
 // Also changes, among the node's planned `labels`, those that concern its driver.

@@ -97,9 +97,11 @@ Json AgentDaemonSet(const Intent& intent) {
   if (!shape.security_context.is_null()) Make(spec, "securityContext") = shape.security_context;
 
   Json& container = Container(pod);
-  Json node_name = JsonObject{{"name", "NODE_NAME"}};
-  Make(node_name, "valueFrom", "fieldRef", "fieldPath") = "spec.nodeName";
-  Make(container, "env") = One(node_name);
+  for (const auto& [name, field] : StringMap{{"NODE_NAME", "spec.nodeName"}, {"POD_UID", "metadata.uid"}}) {
+    Json variable = JsonObject{{"name", name}};
+    Make(variable, "valueFrom", "fieldRef", "fieldPath") = field;
+    Append(Make(container, "env"), variable);
+  }
   Make(container, "ports") = One(JsonObject{{"name", "metrics"}, {"containerPort", api::kMetricsPort}});
   Make(container, "securityContext", "privileged") = true;
   Make(container, "securityContext", "runAsUser") = 0;
@@ -113,13 +115,10 @@ Json AgentDaemonSet(const Intent& intent) {
   Make(set, "metadata", "labels") = Labels(intent, "agent");
   Make(set, "metadata", "annotations") = ToJson(shape.annotations);
   Make(set, "spec", "selector", "matchLabels", "app") = kAgentName;
+  const std::string purpose = Fingerprint(Serialize(pod));
+  Make(pod, "metadata", "annotations", kPurposeAnnotation) = purpose;
   Make(set, "spec", "template") = pod;
-  Make(set, "spec", "updateStrategy", "type") = shape.update_strategy;
-  if (shape.update_strategy == "RollingUpdate") {
-    const auto count = ParseInt(shape.max_unavailable);
-    Make(set, "spec", "updateStrategy", "rollingUpdate", "maxUnavailable") =
-        count ? Json(*count) : Json(shape.max_unavailable);
-  }
+  Make(set, "spec", "updateStrategy", "type") = "OnDelete";  // We replace them ourselves, behind a taint.
   return set;
 }
 

@@ -6,6 +6,7 @@
 namespace greenlight::fleet {
 
 inline constexpr char kAgentName[] = "greenlight-agent";
+inline constexpr char kDriverAccount[] = "greenlight-driver";
 inline constexpr char kManagedByLabel[] = "app.kubernetes.io/managed-by";
 inline constexpr char kManager[] = "greenlight-operator";
 

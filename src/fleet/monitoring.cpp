@@ -40,7 +40,7 @@ Json DcgmDaemonSet(const Intent& intent, bool is_exporter) {
   const api::Settings& settings = intent.settings;
   const api::Component& component = is_exporter ? settings.monitoring.exporter : settings.monitoring.engine;
   const std::string name = is_exporter ? kExporter : kEngine;
-  Json spec = JsonObject{{"serviceAccountName", "nvidia-driver"},  // It may be privileged, and has no rights.
+  Json spec = JsonObject{{"serviceAccountName", kDriverAccount},  // It may be privileged, and has no rights.
                          {"automountServiceAccountToken", false},
                          {"runtimeClassName", settings.node.runtime.handler},
                          {"priorityClassName", settings.pods.priority_class},

@@ -3,9 +3,11 @@
 #include "api/names.h"
 #include "base/json_fields.h"
 #include "fleet/driver_health.h"
+#include "fleet/driver_manifest.h"
 #include "fleet/monitoring.h"
 #include "fleet/node_labels.h"
 #include "fleet/proof.h"
+#include "fleet/upgrade_duties.h"
 
 namespace greenlight::fleet {
 
@@ -32,14 +34,20 @@ Result<> NodeController::Reconcile(const std::string& name) {
   const bool has_reported = resource && !resource->status.conditions.empty();
   LabelPlan plan = PlanLabels(*node, intent.settings,
                               {survey.discovered, survey.pending, has_reported ? &resource->status.labels : nullptr});
-  const std::optional<Finding> blocker = plan.runs_agent ? FindBlocker(state) : survey.finding;
-  const bool has_daemon_set = cluster_.DriverSet(Lookup(node->labels, api::kDriverLabel)) != nullptr;
-  DriverPlan driver = PlanDriver({*node, resource.get(), intent, has_daemon_set}, plan.runs_agent, plan.labels);
+  const HandoverStep handover = plan.runs_agent ? TRY(HandOver(state, *directions, plan.labels)) : HandoverStep();
+  std::optional<Finding> blocker = plan.runs_agent ? FindBlocker(state) : survey.finding;
+  if (handover.blocker) blocker = handover.blocker;
+  const std::string_view driver_id = Lookup(node->labels, api::kDriverLabel);
+  const auto set = cluster_.DriverSet(driver_id);
+  const DriverSituation labelled{*node, resource.get(), intent, driver_id == kTheirDriver ? !directions->remains.drivers.empty() : set != nullptr, set ? DigestIn(*set) : ""};
+  DriverPlan driver = PlanDriver(labelled, plan.runs_agent, plan.labels);
   TRY(TendDriverPod(state, plan.labels, driver));
+  const UpgradeOutcome upgrade = TRY(TendUpgrade(cluster_, *directions, state, blocker, labelled, driver, plan.labels));
+  driver.spec.handover = PlanTheirDriver(directions->remains, upgrade.step.record, plan.labels);
   const bool driver_ready =
       state.IsReporting() && api::FindCondition(resource->status.conditions, "DriverReady").IsTrue();
   cluster_.SetVerdict(
-      name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker, driver.recipe, driver.pools, driver_ready});
+      name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker, driver.recipe, driver.pools, driver_ready, upgrade.member, handover.need});
 
   if (plan.runs_agent) PlanMigLabels(state, plan.labels);
   plan.labels.erase(kDcgmLabel);
@@ -52,17 +60,34 @@ Result<> NodeController::Reconcile(const std::string& name) {
   const bool settled = plan.runs_agent ? !blocker : !survey.pending;
   Json patch = NodePatch(*node, plan, survey.discovered, settled);
   Annotate(*node, driver, patch);
+  AnnotateUpgrade(*node, upgrade.step, upgrade.automatic, patch);
+  AnnotateHandover(*node, handover, patch);
   if (!patch.is_null()) {
     Make(patch, "metadata", "resourceVersion") = std::to_string(version);  // Never over a label or taint set just now.
     cluster_.nodes.Wrote(TRY(cluster_.client.Patch(kube::Nodes(), name, kube::PatchType::kMerge, patch)));
   }
-  if (!plan.runs_agent) {
+  if (upgrade.step.record.state != node->upgrade.state && upgrade.step.record.state != rollout::State::kRequired) {
+    const bool failed = upgrade.step.record.state == rollout::State::kFailed;
+    cluster_.events.Record(node->Reference(), failed ? kube::EventType::kWarning : kube::EventType::kNormal, "GPUDriverUpgrade", NameOf(upgrade.step.record.state));
+  }
+if (!plan.runs_agent) {
     TRY(conditions_.Remove(*node, resource.get()));
     return Release(name);
   }
   TRY(conditions_.Report(state, blocker));
   TRY(Serve(state, plan.labels, driver.spec, *directions));
   return rejected_pods_.Sweep(*node);
+}
+
+Result<HandoverStep> NodeController::HandOver(const NodeState& state, const Directions& directions, StringMap& labels) {
+  const std::string& node = state.node.name;
+  const bool stale = state.agent != nullptr && !directions.agent_purpose.empty() && state.agent->purpose != directions.agent_purpose;
+  const HandoverInput input{state, directions.remains, stale, directions.handovers.contains(node), WallClock::to_time_t(WallClock::now())};
+  const std::map<std::string, int> resources = state.resource == nullptr ? std::map<std::string, int>() : state.resource->status.resources;
+  const HandoverStep step = PlanHandover(input, LooksAtPods(input) ? TRY(ListTenants(cluster_.client, node, resources)) : Tenants(), labels);
+  if (step.deletes_agent) TRY(cluster_.DeletePod(*state.agent));
+  if (step.tainted_at != 0) cluster_.node_queue.Add(node, 1s);
+  return step;
 }
 
 // Adds to the plan what keeps the pod from running.
@@ -83,7 +108,7 @@ Result<> NodeController::TendDriverPod(const NodeState& state, const StringMap& 
   // The DaemonSet replaces no pod by itself, so a pull secret or a limit that cures a stuck one would never arrive.
   const auto set = cluster_.DriverSet(id);
   if (!pod || !set || !HasError(trouble) || state.resource->status.driver.phase == "Ready") return {};
-  if (Text(At(*set, "spec", "template", "metadata", "annotations", kPurposeAnnotation)) != pod->purpose)
+  if (PurposeOf(At(*set, "spec", "template")) != pod->purpose)
     return cluster_.DeletePod(*pod);
   cluster_.node_queue.Add(state.node.name, 5s);
   return {};
@@ -98,6 +123,7 @@ Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, 
                  state.resource == nullptr ? nullptr : &state.resource->spec, spec);
   spec.health.out_of_service = Split(node.out_of_service, ", ");
   spec.health.accept = node.accept_hardware;
+  spec.runtime.set_as_default |= node.default_runtime;
   const std::string_view restart = Lookup(directions.restart_grants, node.name);
   (restart.starts_with("reboot-") ? spec.grants.reboot : spec.grants.runtime_restart) = restart;
   spec.grants.mig_change = TRY(mig_duties_.Tend(state));

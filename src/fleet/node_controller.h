@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fleet/driver_plan.h"
+#include "fleet/handover.h"
 #include "fleet/mig_duties.h"
 #include "fleet/node_conditions.h"
 #include "fleet/rejected_pods.h"
@@ -17,7 +18,8 @@ class NodeController {
   Result<> Reconcile(const std::string& name);
 
  private:
-  Result<> TendDriverPod(const NodeState& state, const StringMap& labels, DriverPlan& driver);
+  Result<HandoverStep> HandOver(const NodeState& state, const Directions& directions, StringMap& labels);
+Result<> TendDriverPod(const NodeState& state, const StringMap& labels, DriverPlan& driver);
   Result<> Serve(const NodeState& state, const StringMap& labels, const api::DriverSpec& driver,
                  const Directions& directions);
   Result<> Release(const std::string& name);

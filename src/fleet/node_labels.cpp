@@ -145,6 +145,14 @@ LabelPlan PlanLabels(const NodeView& node, const api::Settings& settings, const 
   return plan;
 }
 
+void SetOrErase(StringMap& labels, const std::string& key, const std::string& value) {
+  if (value.empty()) {
+    labels.erase(key);
+  } else {
+    labels[key] = value;
+  }
+}
+
 api::GpuNodeSpec SpecFor(const StringMap& labels, const api::Settings& settings) {
   api::GpuNodeSpec spec = settings.node;
   spec.runtime.manage &= IsOn(labels, "container-toolkit");

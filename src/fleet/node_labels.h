@@ -27,6 +27,9 @@ struct LabelPlan {
 
 LabelPlan PlanLabels(const NodeView& node, const api::Settings& settings, const LabelSources& sources);
 
+// An empty value is no label.
+void SetOrErase(StringMap& labels, const std::string& key, const std::string& value);
+
 // The policy's settings, less what the node's gpu.deploy.* labels switch off.
 api::GpuNodeSpec SpecFor(const StringMap& labels, const api::Settings& settings);
 

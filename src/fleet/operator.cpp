@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "fleet/node_controller.h"
 #include "fleet/policy_controller.h"
+#include "fleet/rivals.h"
 
 namespace greenlight {
 namespace embedded {
@@ -17,14 +18,6 @@ namespace {
 // They mostly wait for the API server.
 constexpr int kNodeWorkers = 16;
 
-// Helm never updates a CRD.
-Result<> ApplyCrds(kube::Client& client) {
-  TRY(client.ApplyText(kube::Crds(), "clusterpolicies.nvidia.com", embedded::ClusterPolicyCrd()));
-  TRY(client.ApplyText(kube::Crds(), "gpunodes.greenlight.gpu", embedded::GpuNodeCrd()));
-  TRY(client.ApplyText(kube::Crds(), "nvidiadrivers.nvidia.com", embedded::NvidiaDriverCrd()));
-  return {};
-}
-
 // False if stopped first.
 bool Insist(std::string_view doing, const std::function<Result<>()>& step, const std::stop_token& stop) {
   Backoff backoff(500ms, 15s);
@@ -36,6 +29,24 @@ bool Insist(std::string_view doing, const std::function<Result<>()>& step, const
 }
 
 }  // namespace
+
+Result<> ApplyCrds(kube::Client& client) {
+  TRY(client.ApplyText(kube::Crds(), "clusterpolicies.nvidia.com", embedded::ClusterPolicyCrd()));
+  TRY(client.ApplyText(kube::Crds(), "gpunodes.greenlight.gpu", embedded::GpuNodeCrd()));
+  TRY(client.ApplyText(kube::Crds(), "nvidiadrivers.nvidia.com", embedded::NvidiaDriverCrd()));
+  return {};
+}
+
+bool AwaitFreeCluster(kube::Client& client, const std::string& name_space, const std::stop_token& stop) {
+  kube::EventRecorder events(client, kManager);
+  const auto is_free = [&]() -> Result<> {
+    const std::optional<Finding> rival = TRY(FindRival(client, name_space));
+    if (!rival) return {};
+    events.Record({kube::Deployments().In(name_space), "gpu-operator"}, kube::EventType::kWarning, rival->reason, Summarize(*rival));
+    return Fail(ErrorKind::kConflict, "{}: {}", rival->reason, Summarize(*rival));
+  };
+  return Insist("waiting to take over", is_free, stop);
+}
 
 void Operate(const kube::Config& config, const std::string& name_space, Meters& meters, const std::stop_token& stop) {
   kube::Client client(config, kManager, stop);  // Its own, so that losing the lease ends every request at once.

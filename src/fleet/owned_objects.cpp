@@ -4,12 +4,16 @@ namespace greenlight::fleet {
 namespace {
 
 constexpr char kHashAnnotation[] = "greenlight.gpu/applied-hash";
-constexpr char kRestartAnnotation[] = "kubectl.kubernetes.io/restartedAt";
 
 // The label can be edited away, and the annotation with it only on purpose.
 bool IsOurs(const Json& object) {
   return At(object, "metadata", "labels", kManagedByLabel) == kManager ||
          !At(object, "metadata", "annotations", kHashAnnotation).is_null();
+}
+
+// NVIDIA's operator made it for a policy. Its DaemonSets are retired instead, since a selector cannot be changed.
+bool IsInherited(const Json& object) {
+  return At(object, "spec", "template").is_null() && std::ranges::any_of(Items(At(object, "metadata", "ownerReferences")), [](const Json& owner) { return At(owner, "kind") == "ClusterPolicy"; });
 }
 
 // The part that is ours to decide.
@@ -62,7 +66,7 @@ Result<> OwnedObjects::Ensure(const std::vector<Json>& wanted, const kube::Refer
 Result<> OwnedObjects::EnsureOne(Json wanted, const kube::Reference& policy) {
   const std::string name = kube::NameOf(wanted);
   const auto live = cache_.Get(name);
-  if (live && !IsOurs(*live)) return {};
+  if (live && !IsOurs(*live) && !IsInherited(*live)) return {};
   // `kubectl rollout restart` is an order, not drift.
   if (const Json restart = live ? At(*live, "spec", "template", "metadata", "annotations", kRestartAnnotation) : Json();
       !restart.is_null()) {
@@ -121,7 +125,7 @@ Result<> EnsureUnwatched(kube::Client& client, const kube::Resource& resource, s
       if (IsOurs(live)) TRY(client.Delete({resource, kube::NameOf(live), kube::UidOf(live)}));
       continue;
     }
-    if (IsOurs(live) &&
+    if ((IsOurs(live) || IsInherited(live)) &&
         At(live, "metadata", "annotations", kHashAnnotation) != At(*same, "metadata", "annotations", kHashAnnotation))
       TRY(client.Replace(resource, Successor(*same, live)));
     wanted.erase(same);

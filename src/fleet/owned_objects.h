@@ -11,7 +11,8 @@ class OwnedObjects {
   OwnedObjects(Cluster& cluster, kube::Resource resource, kube::Informer<Json>& cache)
       : cluster_(cluster), resource_(std::move(resource)), cache_(cache) {}
 
-  // Also deletes those of ours that are not wanted. One of a wanted name that somebody else made is left as it is.
+  // Also deletes those of ours that are not wanted. One of a wanted name that somebody else made is left as it is,
+  // unless that was NVIDIA's operator.
   // So is one that is named in `kept`.
   Result<> Ensure(const std::vector<Json>& wanted, const kube::Reference& policy, Strings kept = {});
 

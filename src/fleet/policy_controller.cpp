@@ -4,9 +4,9 @@
 #include "base/json_fields.h"
 #include "base/log.h"
 #include "fleet/driver_manifest.h"
-#include "fleet/grants.h"
 #include "fleet/monitoring.h"
 #include "fleet/node_health.h"
+#include "fleet/permissions.h"
 
 namespace greenlight::fleet {
 namespace {
@@ -16,9 +16,12 @@ constexpr Duration kAdmissionInterval = 10s;
 constexpr Duration kOpenShiftInterval = 30s;
 constexpr Duration kMonitorInterval = 1min;  // Likewise.
 
-bool IsControlPlane(const NodeView& node) {
-  return node.labels.contains("node-role.kubernetes.io/control-plane") ||
-         node.labels.contains("node-role.kubernetes.io/master");
+// With those that an upgrade may go back or on to.
+std::set<std::string> DriversInUse(const Cluster& cluster) {
+  std::set<std::string> ids;
+  for (const auto& node : cluster.nodes.All()) ids.insert({std::string(Lookup(node->labels, api::kDriverLabel)), node->upgrade.from, node->upgrade.to});
+  ids.erase("");
+  return ids;
 }
 
 Meters::Outcome OutcomeOf(const PolicyStatus& status) {
@@ -61,7 +64,8 @@ Result<> PolicyController::Reconcile() {
     meters_.Record(OutcomeOf(*status), cluster_);
     Strings ignored = intent ? (*intent)->settings.ignored : Strings();
     if (intent) std::ranges::copy((*intent)->files.ignored, std::back_inserter(ignored));
-    AddIgnoredSettings(*status, ignored);
+    AddUpgradeProgress(*status, cluster_.directions()->turns);
+AddIgnoredSettings(*status, ignored);
     TRY(WriteStatus(api::ClusterPolicies(), policy, *status));
   }
   for (size_t i = 1; i < policies.size(); ++i) {
@@ -115,7 +119,11 @@ Result<std::shared_ptr<const Intent>> PolicyController::Resolve(const Json& poli
 // One step that fails does not hold up the others.
 Result<> PolicyController::Enact(const std::shared_ptr<const Intent>& intent) {
   const Result<> labelled = LabelNamespace(*intent);
-  cluster_.Direct({.intent = intent, .admission = CheckAdmission(*intent), .restart_grants = GrantRestarts(*intent)});
+  Directions next{.intent = intent, .admission = CheckAdmission(*intent), .remains = TRY(RetireRemains())};
+  const auto agents = cluster_.daemon_sets.Get(kAgentName);
+  if (agents && intent->settings.pods.update_strategy == "RollingUpdate") next.agent_purpose = PurposeOf(At(*agents, "spec", "template"));
+  GrantPermissions(cluster_, next);
+  cluster_.Direct(std::move(next));
   for (const Result<>& step : {labelled, EnsureDaemonSets(*intent), EnsureRuntimeClasses(*intent),
                                EnsureMonitoring(intent), scouts_.Save(*intent)}) {
     TRY(step);
@@ -152,9 +160,7 @@ Result<> PolicyController::EnsureDaemonSets(const Intent& intent) {
   for (const auto& [id, recipe] : recipes) wanted.push_back(DriverDaemonSet(intent, *recipe));
 
   // A driver that no setting asks for any more stays for as long as a node has it.
-  std::set<std::string, std::less<>> in_use;
-  for (const auto& node : cluster_.nodes.All()) in_use.emplace(Lookup(node->labels, api::kDriverLabel));
-  in_use.erase("");
+  const std::set<std::string> in_use = DriversInUse(cluster_);
   Strings kept;
   for (const auto& set : cluster_.daemon_sets.All()) {
     if (in_use.contains(Text(At(*set, "spec", "selector", "matchLabels", api::kDriverLabel))))
@@ -206,41 +212,27 @@ std::optional<Finding> PolicyController::CheckAdmission(const Intent& intent) {
   return PodRefused(tried.error(), intent.name_space);
 }
 
-StringMap PolicyController::GrantRestarts(const Intent& intent) const {
-  const auto directions = cluster_.directions();
-  const auto resources = cluster_.gpu_nodes.All();
-  std::vector<RestartRequest> requests;
-  bool canary_passed = false;
-  cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
-    for (const auto& resource : resources) {
-      const std::string& name = resource->name;
-      const api::Disruptions& asked = resource->status.requests;
-      const bool reboots = asked.runtime_restart.empty() && intent.settings.node.mig.reboot;
-      const std::string token = (reboots ? asked.reboot : asked.runtime_restart).substr(0, 64);
-      canary_passed |= resource->status.runtime.survived_restart;
-      const auto node = token.empty() ? nullptr : cluster_.nodes.Get(name);
-      if (!node) continue;
-      // A grant that we have just given may not be in the spec yet, and a predecessor's is only there.
-      const bool granted = directions->restart_grants.contains(name) ||
-                           !resource->spec.grants.runtime_restart.empty() || !resource->spec.grants.reboot.empty();
-      requests.push_back(
-          {name, token, granted, IsControlPlane(*node), verdicts.contains(name) && verdicts.at(name).reporting});
+Result<Remains> PolicyController::RetireRemains() {
+  const kube::Resource resource = kube::DaemonSets().In(cluster_.name_space);
+  Remains remains;
+  for (const auto& set : cluster_.daemon_sets.All()) {
+    if (!AddToRemains(*set, remains)) continue;
+    const std::string name = kube::NameOf(*set);
+    const bool is_driver = Contains(remains.drivers, name);
+    if (const Json patch = YieldingPatch(*set, is_driver); !patch.is_null()) {
+      cluster_.daemon_sets.Wrote(TRY(cluster_.client.Patch(resource, name, kube::PatchType::kMerge, patch)));
+    } else if (IsSpent(*set) && !(is_driver && DriversInUse(cluster_).contains(kTheirDriver))) {
+      TRY(cluster_.client.Delete({resource, name, kube::UidOf(*set)}));
     }
-  });
-  return PlanGrants(std::move(requests),
-                    api::ResolveBudget(intent.settings.own.restart_budget, resources.size()).value_or(1),
-                    canary_passed);
+  }
+  return remains;
 }
 
 // Nothing until every node has been looked at, or a new operator would first report an empty fleet.
 std::optional<PolicyStatus> PolicyController::Summary(
     const std::function<PolicyStatus(const NodeVerdicts&)>& sum_up) const {
-  const auto nodes = cluster_.nodes.All();
   std::optional<PolicyStatus> status;
-  cluster_.ReadVerdicts([&](const NodeVerdicts& verdicts) {
-    if (std::ranges::all_of(nodes, [&](const auto& node) { return verdicts.contains(node->name); }))
-      status = sum_up(verdicts);
-  });
+  cluster_.ReadAllVerdicts([&](const NodeVerdicts& verdicts) { status = sum_up(verdicts); });
   return status;
 }
 

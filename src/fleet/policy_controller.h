@@ -23,7 +23,7 @@ class PolicyController {
   Result<> EnsureRuntimeClasses(const Intent& intent);
   Result<> EnsureMonitoring(const std::shared_ptr<const Intent>& intent);
   std::optional<Finding> CheckAdmission(const Intent& intent);
-  [[nodiscard]] StringMap GrantRestarts(const Intent& intent) const;
+  Result<Remains> RetireRemains();
   [[nodiscard]] std::optional<PolicyStatus> Summary(
       const std::function<PolicyStatus(const NodeVerdicts&)>& sum_up) const;
   Result<> WritePoolStatuses(const Intent& intent);

@@ -93,6 +93,12 @@ PolicyStatus LoserStatus(std::string_view winner) {
   return NotReady("ignored", "ReconcileFailed", Format("Only the oldest ClusterPolicy counts, which is {}", winner));
 }
 
+void AddUpgradeProgress(PolicyStatus& status, const rollout::Turns& turns) {
+  if (turns.progress.empty()) return;
+  const bool goes_on = turns.halted_pools.empty();
+  status.conditions.push_back(api::MakeCondition(api::kUpgradeCondition, goes_on, goes_on ? "RollingOut" : reason::kDriverUpgradeFailed, Shorten(Join(turns.progress, "\n"), kLongestMessage)));
+}
+
 void AddIgnoredSettings(PolicyStatus& status, const Strings& ignored) {
   if (ignored.empty()) return;
   status.conditions.push_back(

@@ -6,10 +6,13 @@
 
 #include "api/driver_settings.h"
 #include "api/gpu_node.h"
+#include "rollout/turns.h"
 
 namespace greenlight::fleet {
 
 struct DriverRecipe;
+
+enum class HandoverNeed : std::uint8_t { kNone, kWanted, kUnderWay };
 
 // What the last look at a node came to.
 struct NodeVerdict {
@@ -19,6 +22,8 @@ struct NodeVerdict {
   std::shared_ptr<const DriverRecipe> recipe;  // Of its driver pod. Equal ones are the same object.
   Strings pools;
   bool driver_ready = false;
+  std::optional<rollout::Member> upgrade;
+  HandoverNeed handover = HandoverNeed::kNone;
 
   bool operator==(const NodeVerdict&) const = default;
 };
@@ -44,6 +49,7 @@ PolicyStatus FleetStatus(const NodeVerdicts& verdicts);
 PolicyStatus PoolStatus(const api::DriverPool& pool, bool pools_in_use, const NodeVerdicts& verdicts);
 PolicyStatus FailedStatus(std::string_view message);
 PolicyStatus LoserStatus(std::string_view winner);
+void AddUpgradeProgress(PolicyStatus& status, const rollout::Turns& turns);
 void AddIgnoredSettings(PolicyStatus& status, const Strings& ignored);
 
 // The singleton rule: the oldest wins, then the lowest name.

@@ -2,6 +2,7 @@
 
 #include "api/names.h"
 #include "base/json_fields.h"
+#include "fleet/views.h"
 
 namespace greenlight::fleet {
 namespace {
@@ -31,9 +32,12 @@ Tenant ReadTenant(const Json& pod, const std::map<std::string, int>& resources) 
       .has_empty_dir = std::ranges::any_of(Items(At(spec, "volumes")),
                                            [](const Json& each) { return !At(each, "emptyDir").is_null(); }),
       .deleting = !At(pod, "metadata", "deletionTimestamp").is_null(),
+      .admitted = !At(pod, "status", "startTime").is_null(),
+      .is_ours = !At(pod, "metadata", "labels", kRoleLabel).is_null(),
   };
   for (const Json& owner : Items(At(pod, "metadata", "ownerReferences"))) {
-    tenant.has_controller |= Flag(At(owner, "controller"));
+    if (At(owner, "kind") == "DaemonSet") tenant.daemon_set = Text(At(owner, "name"));
+tenant.has_controller |= Flag(At(owner, "controller"));
     tenant.is_fixture |= At(owner, "kind") == "DaemonSet" || At(owner, "kind") == "Node";
   }
   for (const char* client : kClients)

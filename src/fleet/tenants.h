@@ -14,6 +14,9 @@ struct Tenant {
   bool is_fixture = false;  // Of a DaemonSet, or static: evicting it would achieve nothing.
   bool has_empty_dir = false;
   bool deleting = false;
+  bool admitted = false;  // By its kubelet.
+  bool is_ours = false;
+  std::string daemon_set;
 
   [[nodiscard]] std::string Name() const { return Format("{}/{}", reference.resource.name_space, reference.name); }
 };

@@ -87,6 +87,10 @@ NodeView ReadNode(const Json& node) {
       .driver_choice = Text(At(annotations, kDriverChoiceAnnotation)),
       .driver_retry = Shorten(Text(At(annotations, kDriverRetryAnnotation)), 64),
       .upgrade_requested = At(annotations, kUpgradeRequestAnnotation) == "true",
+      .upgrade_enabled = At(annotations, kUpgradeEnabledAnnotation) == "true",
+      .default_runtime = At(annotations, kDefaultRuntimeAnnotation) == "true",
+      .cordoned = Flag(At(node, "spec", "unschedulable")),
+      .upgrade = FromJson<rollout::Record>(ParseJson(Text(At(annotations, kUpgradeAnnotation))).value_or(Json())),
   };
   for (const auto& [resource, amount] : Members(At(node, "status", "allocatable"))) {
     if (resource.starts_with("nvidia.com/") && amount != "0") view.allocatable.emplace_back(resource);
@@ -107,6 +111,11 @@ NodeView ReadNode(const Json& node) {
   return view;
 }
 
+std::string PurposeOf(const Json& pod) {
+  const Json& annotations = At(pod, "metadata", "annotations");
+  return Text(At(annotations, kPurposeAnnotation)) + Text(At(annotations, kRestartAnnotation));
+}
+
 PodView ReadPod(const Json& pod) {
   const Json& scheduled = kube::ConditionOf(pod, "PodScheduled");
   PodView view{
@@ -114,7 +123,7 @@ PodView ReadPod(const Json& pod) {
       .uid = kube::UidOf(pod),
       .role = Text(At(pod, "metadata", "labels", kRoleLabel)),
       .node = Text(At(pod, "spec", "nodeName"), PinnedNode(At(pod, "spec"))),
-      .purpose = Text(At(pod, "metadata", "annotations", kPurposeAnnotation)),
+      .purpose = PurposeOf(pod),
       .image = Text(At(pod, "metadata", "annotations", kImageAnnotation)),
       .phase = Text(At(pod, "status", "phase")),
       .created = ParseTime(Text(At(pod, "metadata", "creationTimestamp"))).value_or(WallTime()),
@@ -123,7 +132,7 @@ PodView ReadPod(const Json& pod) {
       .message = Text(At(pod, "status", "message"), Text(At(scheduled, "message"))),
       .driver = Text(At(pod, "metadata", "labels", api::kDriverLabel)),
   };
-  if (view.role == "driver") {
+  if (view.role == "driver" || view.role == "check") {
     for (const Json& status : Items(At(pod, "status", "initContainerStatuses"))) NoteStalled(status, false, view);
     for (const Json& status : Items(At(pod, "status", "containerStatuses"))) NoteStalled(status, true, view);
   }

@@ -3,6 +3,7 @@
 #include "api/condition.h"
 #include "base/clock.h"
 #include "kube/resource.h"
+#include "rollout/record.h"
 
 // The few fields of Nodes and Pods that the operator keeps.
 namespace greenlight::fleet {
@@ -15,6 +16,10 @@ inline constexpr char kImageAnnotation[] = "greenlight.gpu/image";
 inline constexpr char kDriverChoiceAnnotation[] = "greenlight.gpu/driver-choice";
 inline constexpr char kDriverRetryAnnotation[] = "greenlight.gpu/driver-retry";
 inline constexpr char kUpgradeRequestAnnotation[] = "nvidia.com/gpu-driver-upgrade-requested";
+inline constexpr char kUpgradeEnabledAnnotation[] = "nvidia.com/gpu-driver-upgrade-enabled";
+inline constexpr char kUpgradeAnnotation[] = "greenlight.gpu/driver-upgrade";
+inline constexpr char kDefaultRuntimeAnnotation[] = "greenlight.gpu/default-runtime";
+inline constexpr char kRestartAnnotation[] = "kubectl.kubernetes.io/restartedAt";
 inline constexpr char kRoleLabel[] = "greenlight.gpu/role";
 
 // What a scout found in one boot.
@@ -47,6 +52,10 @@ struct NodeView {
   std::string driver_choice;
   std::string driver_retry;
   bool upgrade_requested = false;
+  bool upgrade_enabled = false;
+  bool default_runtime = false;
+  bool cordoned = false;
+  rollout::Record upgrade;
 
   [[nodiscard]] kube::Reference Reference() const { return {kube::Nodes(), name, uid}; }
   [[nodiscard]] api::Condition GpuReady() const;
@@ -67,7 +76,7 @@ struct StalledContainer {
 struct PodView {
   std::string name;
   std::string uid;
-  std::string role;     // agent, driver, scout or proof
+  std::string role;     // agent, driver, check, scout or proof
   std::string node;     // Where it is, or is meant to go.
   std::string purpose;  // The boot, proof key or pod template that it was made for.
   std::string image;
@@ -87,5 +96,7 @@ struct PodView {
 
 NodeView ReadNode(const Json& node);
 PodView ReadPod(const Json& pod);
+// What a pod, or a template for one, was made for.
+std::string PurposeOf(const Json& pod);
 
 }  // namespace greenlight::fleet

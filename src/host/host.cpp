@@ -164,4 +164,13 @@ Result<> Host::Remove(std::string_view path) const {
   return {};
 }
 
+Result<> Host::RemoveTree(std::string_view path) const {
+  const std::string entry = LocateEntry(path);
+  if (unlink(entry.c_str()) == 0 || errno == ENOENT) return {};
+  if (errno != EISDIR) return FailErrno("remove", path);
+  for (const std::string& name : TRY(List(path))) TRY(RemoveTree(JoinPath(path, name)));
+  if (rmdir(entry.c_str()) != 0) return FailErrno("remove", path);
+  return {};
+}
+
 }  // namespace greenlight::host

@@ -46,6 +46,8 @@ class Host {
   Result<> MakeCharDevice(std::string_view path, dev_t number, mode_t mode) const;
   Result<> MakeFolder(std::string_view path) const;
   Result<> Remove(std::string_view path) const;
+  // Follows no symlink.
+  Result<> RemoveTree(std::string_view path) const;
 
  private:
   // Like Locate, but a symlink at the end is not followed.

@@ -30,29 +30,29 @@ bool ScriptKeepsModule(const Job& job) {
 
 }  // namespace
 
-Survey Gate::Look() {
+Survey SurveyNode(const Job& job, driver::FabricManagerReader& fabric_manager) {
   const std::vector<gpu::PciFunction> pci =
-      gpu::ReadNvidiaFunctions(job_.host).value_or(std::vector<gpu::PciFunction>());
-  Survey survey{
-      .context = job_.Context(),
+      gpu::ReadNvidiaFunctions(job.host).value_or(std::vector<gpu::PciFunction>());
+  return {
+      .context = job.Context(),
       .precompiled = IsSwitchedOn("GREENLIGHT_PRECOMPILED"),
       .guest_driver = GetEnv("DRIVER_TYPE") == "vgpu",
       .virtual_gpu = std::ranges::any_of(pci, [](const gpu::PciFunction& each) { return each.vgpu.has_value(); }),
       .has_switches = gpu::CountSwitches(pci) > 0,
-      .signatures_enforced = SignaturesEnforced(job_.host),
-      .fabric_manager = fabric_manager_.Read(job_.host, /*has_switches=*/false),
+      .signatures_enforced = SignaturesEnforced(job.host),
+      .fabric_manager = fabric_manager.Read(job.host, /*has_switches=*/false),
       .skipped = Split(GetEnv(kSkipVariable), ", "),
   };
+}
+
+Findings Gate::Try() {
+  Survey survey = SurveyNode(job_, fabric_manager_);
   if (!job_.IsLoaded("nvidia")) {
     survey.host_traces = driver::FindHostTraces(job_.host, survey.context.kernel);
   } else if (!job_.report().owns_module) {
     survey.host_traces = {"the nvidia module is loaded, and not by a driver pod of Greenlight's"};
   }
-  return survey;
-}
-
-Findings Gate::Try() {
-  Findings findings = Preflight(Look());
+  Findings findings = Preflight(survey);
   const auto passes = [&](const std::optional<Finding>& finding) {
     if (finding) findings.push_back(*finding);
     return !HasError(findings);

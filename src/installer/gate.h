@@ -5,6 +5,9 @@
 
 namespace greenlight::installer {
 
+// What can be seen without disturbing a driver that is in service.
+Survey SurveyNode(const Job& job, driver::FabricManagerReader& fabric_manager);
+
 // All that must hold on the node before the installer runs. It clears away what it safely can.
 class Gate {
  public:
@@ -16,7 +19,6 @@ class Gate {
   [[nodiscard]] bool rdma() const { return rdma_; }
 
  private:
-  Survey Look();
   std::optional<Finding> FreeFromOldDriver() const;
   std::optional<Finding> FreeFromNouveau();
   std::optional<Finding> AwaitNetworkDriver();

@@ -6,6 +6,8 @@
 namespace greenlight::installer {
 
 Result<> InstallDriver(Job& job);
+// Of the pod that tries a new driver on a node while the old one serves. It ends by itself.
+Result<> CheckDriver(Job& job);
 // Keeps nvidia-peermem loaded.
 Result<> KeepPeermem(Job& job);
 // GPUDirect Storage, GDRCopy, and OpenShift's Driver Toolkit.

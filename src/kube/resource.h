@@ -29,6 +29,7 @@ inline Resource Services() { return {"v1", "Service", "services"}; }
 inline Resource Events() { return {"v1", "Event", "events"}; }
 inline Resource Leases() { return {"coordination.k8s.io/v1", "Lease", "leases"}; }
 inline Resource DaemonSets() { return {"apps/v1", "DaemonSet", "daemonsets"}; }
+inline Resource Deployments() { return {"apps/v1", "Deployment", "deployments"}; }
 inline Resource RuntimeClasses() { return {"node.k8s.io/v1", "RuntimeClass", "runtimeclasses"}; }
 inline Resource Crds() { return {"apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"}; }
 

@@ -1,6 +1,7 @@
 #include "node/driver_source.h"
 
 #include "driver/traces.h"
+#include "host/processes.h"
 
 namespace greenlight::node {
 namespace {
@@ -36,6 +37,16 @@ void ObserveDriver(const host::Host& host, const api::GpuNodeSpec& spec, Facts& 
     facts.install = driver::FindInstallIn(host, driver::kPodRoot, search);
   }
   facts.source = SourceOf(facts);
+}
+
+Result<> SettleHandover(const host::Host& host, api::Handover handover) {
+  if (handover == api::Handover::kNone) return {};
+  const std::optional<driver::PodReport> report = driver::ReadPodReport(host);
+  if (handover == api::Handover::kTheirs) {
+    return report && !host::IsRunning(host, report->pid, "greenlight-driver") ? driver::RemoveReport(host, driver::kDriverRole) : Result<>();
+  }
+  if (report || !driver::ReadModule(host).IsLoaded()) return {};
+  return driver::WriteReport(host, driver::kDriverRole, {.phase = driver::Phase::kStopped, .owns_module = true});
 }
 
 }  // namespace greenlight::node

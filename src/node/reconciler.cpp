@@ -6,6 +6,7 @@
 #include "driver/device_nodes.h"
 #include "health/xid.h"
 #include "metrics/fields.h"
+#include "node/driver_source.h"
 #include "node/host_files.h"
 #include "node/status.h"
 #include "node/verdicts.h"
@@ -49,7 +50,9 @@ Reconciler::Reconciler(const host::Host& host, const std::string& node, Programs
 
 api::GpuNodeStatus Reconciler::Pass(const api::GpuNodeSpec& given) {
   clock_.BeginPass();
-  Facts facts = ObserveHost(host_, given);
+  const Result<> settled = SettleHandover(host_, given.driver.handover);
+Facts facts = ObserveHost(host_, given);
+  NoteExtra(settled, facts);
   const api::GpuNodeSpec spec = Localize(given, facts);
   WatchFolders(facts, spec);
   clock_.Book("HardwareReady");
@@ -87,7 +90,8 @@ Duration Reconciler::PatienceAfter(const Facts& facts, const api::GpuNodeSpec& s
   const auto is_awaited = [](const Finding& finding) {
     return finding.severity != Severity::kWarning && finding.reason != reason::kGpuUsedElsewhere;
   };
-  if (std::ranges::any_of(status.findings, is_awaited) || !facts.mig.changing.empty() || monitor_.IsResting())
+  if (spec.driver.replacing) return 1s;
+if (std::ranges::any_of(status.findings, is_awaited) || !facts.mig.changing.empty() || monitor_.IsResting())
     return 2s;
   // The kubelet does not tell when a pod has ended, and its labels should not outlast it on the metrics.
   const Duration interval(facts.holdings.empty() ? 30'000 : spec.metrics.interval_ms);
@@ -202,7 +206,8 @@ void Reconciler::Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool usab
 
 void Reconciler::WatchGpus(const Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
   gpu::WatchRequest request{.fields = {"DEV_GPU_UTIL"}, .interval = Duration(spec.metrics.interval_ms)};
-  if (driver_ready && (spec.device_plugin || spec.metrics.gpus)) request.addresses = GpusToWatch(facts, spec);
+  const bool lets_go = facts.users && facts.users->empty();
+  if (driver_ready && !lets_go && (spec.device_plugin || spec.metrics.gpus)) request.addresses = GpusToWatch(facts, spec);
   if (spec.metrics.gpus) request.fields = metrics::ReadingsFor(metrics::CountersOf(spec.metrics));
   for (const gpu::Device& device : facts.inventory.devices) request.layouts += device.vitals.layout;
   {

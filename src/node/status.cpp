@@ -48,12 +48,14 @@ api::HostStatus DescribeHost(const Facts& facts) {
 }
 
 api::DriverStatus DescribeDriver(const Facts& facts) {
+  const bool from_pod = facts.source == api::DriverSource::kPod && facts.pod;
   return {
       .version = facts.module.IsLoaded() ? facts.module.version : facts.inventory.driver_version,
       .root = facts.install ? facts.install->root : "",
       .source = facts.source,
-      .phase = std::string(facts.source == api::DriverSource::kPod && facts.pod ? NameOf(facts.pod->phase) : ""),
+      .phase = std::string(from_pod ? NameOf(facts.pod->phase) : ""),
       .idle = facts.users && facts.users->empty(),
+      .digest = from_pod ? facts.pod->digest : "",
   };
 }
 
@@ -77,7 +79,7 @@ std::string ProofKey(const Facts& facts, const api::GpuNodeStatus& status, const
   // The pod cannot choose its GPU.
   if (!spec.validate || !spec.device_plugin || !std::ranges::all_of(facts.offer.units, &gpu::Unit::runs_cuda))
     return "";
-  return Fingerprint(Format("{} {} {} {} {} {}", status.boot_id, status.driver.version, status.driver.root,
+  return Fingerprint(Format("{} {}{} {} {} {} {}", status.boot_id, status.driver.version, status.driver.digest, status.driver.root,
                             static_cast<int>(status.runtime.injection), status.runtime.version,
                             spec.runtime.install_dir));
 }

@@ -19,7 +19,10 @@ void AddPolicy(const JsonArray& policies, FleetReport& report) {
   report.state = Text(At(*policy, "status", "state"));
   report.message = Text(At(kube::ConditionOf(*policy, report.state == "ready" ? "Ready" : "Error"), "message"),
                         "the operator has not looked at it yet; is its pod running?");
-  report.ignored_settings = Split(Text(At(kube::ConditionOf(*policy, api::kIgnoredCondition), "message")), ",");
+  const Json& upgrade = kube::ConditionOf(*policy, api::kUpgradeCondition);
+  report.upgrade = Split(Text(At(upgrade, "message")), "\n");
+  report.upgrade_stopped = At(upgrade, "status") == "False";
+report.ignored_settings = Split(Text(At(kube::ConditionOf(*policy, api::kIgnoredCondition), "message")), ",");
 }
 
 std::int64_t CountAllocatable(const Json& node, const api::GpuNodeStatus& status) {
@@ -38,7 +41,8 @@ void AddNode(const Json& node, const api::GpuNodeStatus& status, FleetReport& re
                           status.gpu_count, CountAllocatable(node, status), status.model, status.driver.version, "",
                           status.conditions, status.gpus});
   std::erase_if(report.nodes.back().steps, [](const api::Condition& step) { return step.type == "Ready"; });
-  Findings findings = status.findings;
+  if (const std::string state = Text(At(node, "metadata", "labels", api::kUpgradeStateLabel)); state != "upgrade-done") report.nodes.back().upgrade = state;
+Findings findings = status.findings;
   if (condition.status == "False" && (findings.empty() || findings.front().reason != condition.reason)) {
     findings = {FromSummary(condition.reason, condition.message)};
   }
@@ -75,12 +79,15 @@ std::string Render(const FleetReport& report, Style style) {
   if (!report.ignored_settings.empty())
     text += Format("  Not acted on: {}\n", Printable(JoinSome(report.ignored_settings, 8)));
 
-  std::vector<Strings> rows = {{"NODE", "READY", "GPUS", "MODEL", "DRIVER", "REASON"}};
+  if (!report.upgrade.empty()) text += "\nDriver upgrade:\n";
+  for (const std::string& line : report.upgrade) text += Format("  {}\n", Printable(line));
+
+std::vector<Strings> rows = {{"NODE", "READY", "GPUS", "MODEL", "DRIVER", "REASON"}};
   for (const NodeRow& node : report.nodes) {
     const std::string gpus = node.allocatable > node.gpus ? Format("{} as {}", node.gpus, node.allocatable)
                                                           : Format("{}/{}", node.allocatable, node.gpus);
     rows.push_back(
-        {node.name, node.ready ? "yes" : "no", gpus, node.model, node.driver, node.ready ? "" : node.reason});
+        {node.name, node.ready ? "yes" : "no", gpus, node.model, node.driver, node.ready ? node.upgrade : node.reason});
   }
   if (!report.nodes.empty()) text += "\n" + Table(rows);
   return text + Explain(report.findings, style);

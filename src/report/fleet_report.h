@@ -17,6 +17,7 @@ struct NodeRow {
   std::string cause;  // Of what blocks it.
   api::Conditions steps;
   std::vector<api::Gpu> devices;
+  std::string upgrade;  // The state of its driver's upgrade, unless that is done.
 
   static void Fields(auto& self, auto field) {
     field("name", self.name);
@@ -29,6 +30,7 @@ struct NodeRow {
     field("cause", self.cause);
     field("steps", self.steps);
     field("devices", self.devices);
+    field("upgrade", self.upgrade);
   }
 };
 
@@ -39,8 +41,10 @@ struct FleetReport {
   Strings ignored_settings;
   std::vector<NodeRow> nodes;
   Findings findings;  // What blocks a node comes first.
+  Strings upgrade;  // The progress of a driver's rollout.
+  bool upgrade_stopped = false;
 
-  [[nodiscard]] bool IsWell() const { return state == "ready" && !HasError(findings); }
+  [[nodiscard]] bool IsWell() const { return state == "ready" && !HasError(findings) && !upgrade_stopped; }
 
   static void Fields(auto& self, auto field) {
     field("policy", self.policy);
@@ -49,6 +53,8 @@ struct FleetReport {
     field("ignoredSettings", self.ignored_settings);
     field("nodes", self.nodes);
     field("findings", self.findings);
+    field("upgrade", self.upgrade);
+    field("upgradeStopped", self.upgrade_stopped);
   }
 };
 

@@ -12,6 +12,10 @@ agent_on() { field pods '.items[].metadata.name' -n "$NAMESPACE" -l app=greenlig
 inside() { kubectl exec "$1" -- "${@:2}"; }
 gpus_in() { inside "$1" nvidia-smi -L | grep -o 'GPU-[0-9a-f-]*'; }
 gpu_files_in() { inside "$1" sh -c 'ls /dev | grep -c "^nvidia[0-9]" || true'; }
+driver_pod() { field pods '.items[].metadata.name' -n "$NAMESPACE" -l app=nvidia-driver-daemonset --field-selector "spec.nodeName=$1"; }
+builds() { on "$1" sh -c 'cat /var/log/simulated-builds 2>/dev/null | paste -sd,'; }
+driver_of() { field "gpunode/$1" '.status.driver | "\(.source) \(.version) \(.phase)"'; }
+fault() { on "$1" greenlight-sim fault "${@:2}"; }
 remove_pods() { kubectl delete pod --now "$@"; }
 
 # pod_spec NODE GPUS [JSON]: a CUDA image, which sets NVIDIA_VISIBLE_DEVICES=all. JSON is merged into the spec.

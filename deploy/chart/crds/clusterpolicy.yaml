@@ -4,6 +4,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: clusterpolicies.nvidia.com
+  labels: {greenlight.gpu/crd: "true"}
 spec:
   group: nvidia.com
   scope: Cluster
@@ -36,7 +37,7 @@ spec:
                   description: The operator's.
                   type: string
                 conditions:
-                  description: Ready; Error, which names the nodes and causes; and SettingsIgnored.
+                  description: Ready; Error, which names the nodes and causes; DriverUpgrade; and SettingsIgnored.
                   type: array
                   items:
                     type: object

@@ -27,6 +27,7 @@ spec:
               description: The ClusterPolicy as it applies to this node. Edits are undone.
               type: object
               properties:
+                remove: {type: boolean, description: "Undo the agent's changes. `greenlight uninstall` sets it."}
                 devicePlugin: {type: boolean, description: "Offer the GPUs to the kubelet."}
                 featureLabels: {type: boolean, description: "Report the nvidia.com feature labels."}
                 validate: {type: boolean, description: "Run the CUDA check and the proving pod."}
@@ -40,6 +41,10 @@ spec:
                     manage: {type: boolean, description: "Give the node a driver pod if it has no driver."}
                     retry: {type: string, description: "A new value has a failed build tried again."}
                     replacing: {type: boolean, description: "The driver pod is replaced once the GPUs have no users."}
+                    handover:
+                      description: Whether the node has, or has just had, the driver pod of NVIDIA's operator.
+                      type: string
+                      enum: [none, theirs, toUs]
                     findings:
                       description: What the operator sees of the driver pod, in the form of status.findings.
                       type: array
@@ -193,6 +198,7 @@ spec:
                       type: string
                       enum: [unknown, none, host, pod, other]
                     phase: {type: string, description: "Of the driver pod."}
+                    digest: {type: string, description: "Of the settings that shape the driver pod's driver."}
                     idle: {type: boolean, description: "The GPUs have no users. Set only while the spec says `replacing`."}
                 runtime:
                   type: object
@@ -231,6 +237,8 @@ spec:
                     runtimeRestart: {type: string}
                     migChange: {type: string}
                     reboot: {type: string}
+                agent: {type: string, description: "The UID of the pod that wrote this."}
+                removed: {type: boolean, description: "The agent has undone what it could."}
                 proofKey: {type: string, description: "Stands for the boot, driver and runtime that a pod should prove."}
                 conditions:
                   description: In causal order. The first false one is the cause, and the later ones wait for it.

@@ -3,6 +3,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: nvidiadrivers.nvidia.com
+  labels: {greenlight.gpu/crd: "true"}
 spec:
   group: nvidia.com
   scope: Cluster

@@ -106,5 +106,6 @@ The spec gets only the fields of policy-fields.yaml, so that it stays valid unde
     {{- include "greenlight.ignore" (dict "out" $out "path" $section "value" $settings) -}}
   {{- end -}}
 {{- end -}}
+{{- $_ := set $spec.driver "upgradePolicy" (mergeOverwrite (dict "autoUpgrade" true) ($spec.driver.upgradePolicy | default dict)) -}}
 {{- toJson (set $out "spec" $spec) -}}
 {{- end -}}

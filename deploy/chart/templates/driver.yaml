@@ -2,7 +2,7 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: nvidia-driver
+  name: greenlight-driver
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "greenlight.labels" . | nindent 4 }}
 {{- $spec := (include "greenlight.sorted" . | fromJson).spec }}

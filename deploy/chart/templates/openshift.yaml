@@ -1,6 +1,6 @@
 {{- if or (.Values.platform).openshift (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
 {{- $account := printf "system:serviceaccount:%s:" .Release.Namespace }}
-{{- range $name := list "nvidia-driver" "greenlight-agent" "greenlight-probe" }}
+{{- range $name := list "greenlight-driver" "greenlight-agent" "greenlight-probe" }}
 {{- $privileged := ne $name "greenlight-probe" }}
 ---
 apiVersion: security.openshift.io/v1
@@ -12,11 +12,11 @@ users: [{{ print $account $name | quote }}]
 allowPrivilegedContainer: {{ $privileged }}
 allowPrivilegeEscalation: {{ $privileged }}
 allowHostPID: {{ $privileged }}
-allowHostNetwork: {{ eq $name "nvidia-driver" }} # for driver.hostNetwork
+allowHostNetwork: {{ eq $name "greenlight-driver" }} # for driver.hostNetwork
 allowHostPorts: false
 allowHostIPC: false
 allowHostDirVolumePlugin: true
-readOnlyRootFilesystem: {{ ne $name "nvidia-driver" }}
+readOnlyRootFilesystem: {{ ne $name "greenlight-driver" }}
 runAsUser: {type: {{ ternary "RunAsAny" "MustRunAsNonRoot" $privileged }}}
 seLinuxContext: {type: {{ ternary "RunAsAny" "MustRunAs" $privileged }}}
 fsGroup: {type: RunAsAny}
@@ -29,7 +29,7 @@ volumes: [configMap, downwardAPI, emptyDir, hostPath, projected, secret]
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: gpu-operator-trusted-ca
+  name: greenlight-trusted-ca
   namespace: {{ .Release.Namespace | quote }}
   labels:
     {{- include "greenlight.labels" . | nindent 4 }}

@@ -16,6 +16,7 @@ rules:
     resourceNames: [clusterpolicies.nvidia.com, nvidiadrivers.nvidia.com, gpunodes.greenlight.gpu]
     verbs: [create, patch]
   - {apiGroups: [nvidia.com], resources: [clusterpolicies, nvidiadrivers], verbs: [list, watch]}
+  - {apiGroups: [nvidia.com], resources: [gpuclusters], verbs: [list]} # To keep out of a cluster that uses DRA.
   - {apiGroups: [nvidia.com], resources: [clusterpolicies/status, nvidiadrivers/status], verbs: [patch]}
   - {apiGroups: [config.openshift.io], resources: [clusterversions, proxies], resourceNames: [version, cluster], verbs: [get]}
   - {apiGroups: [image.openshift.io], resources: [imagestreams], resourceNames: [driver-toolkit], verbs: [get]}

@@ -8,6 +8,8 @@ metadata:
   labels: {{- include "greenlight.labels" . | nindent 4 }}
 spec:
   replicas: {{ kindIs "invalid" $replicas | ternary 1 $replicas }}
+  # NVIDIA's operator must be on its way out before it sees the policy as this chart writes it.
+  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
   selector:
     matchLabels: {app: gpu-operator, app.kubernetes.io/component: gpu-operator}
   template:
@@ -20,23 +22,10 @@ spec:
     spec:
       serviceAccountName: gpu-operator
       priorityClassName: {{ $operator.priorityClassName | default "system-node-critical" | quote }}
-      nodeSelector: {{ $operator.nodeSelector | default (dict "kubernetes.io/os" "linux") | toJson }}
-      {{- $controlPlane := dict "key" "node-role.kubernetes.io/control-plane" "operator" "Exists" "effect" "NoSchedule" }}
-      {{- $startup := dict "key" "greenlight.gpu/not-ready" "operator" "Exists" }}
-      tolerations: {{ append ($operator.tolerations | default (list $controlPlane)) $startup | toJson }}
-      {{- with $operator.affinity }}
-      affinity: {{ toJson . }}
-      {{- end }}
-      {{- with include "greenlight.pullSecrets" . | fromJsonArray }}
-      imagePullSecrets:
-        {{- range . }}
-        - name: {{ . | quote }}
-        {{- end }}
-      {{- end }}
+      {{- include "greenlight.placement" . | nindent 6 }}
       containers:
         - name: gpu-operator
-          image: {{ include "greenlight.image" . | quote }}
-          imagePullPolicy: {{ (.Values.greenlight).imagePullPolicy | default "IfNotPresent" | quote }}
+          {{- include "greenlight.container" . | nindent 10 }}
           command: [greenlight-operator, --health-port=8081, --metrics-port=8080]
           ports: [{name: metrics, containerPort: 8080}]
           env:
@@ -48,10 +37,3 @@ spec:
           resources: {{ $operator.resources | default (dict "requests" (dict "cpu" "20m" "memory" "64Mi")) | toJson }}
           livenessProbe: {httpGet: {path: /healthz, port: 8081}, timeoutSeconds: 5, periodSeconds: 20}
           readinessProbe: {httpGet: {path: /readyz, port: 8081}, timeoutSeconds: 5}
-          terminationMessagePolicy: FallbackToLogsOnError
-          securityContext:
-            runAsNonRoot: true
-            readOnlyRootFilesystem: true
-            allowPrivilegeEscalation: false
-            capabilities: {drop: [ALL]}
-            seccompProfile: {type: RuntimeDefault}

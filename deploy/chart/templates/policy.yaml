@@ -1,5 +1,5 @@
 {{- $sorted := include "greenlight.sorted" . | fromJson }}
-{{- $own := omit (include "greenlight.own" . | fromJson) "operator" "priorityQuota" "monitoring" }}
+{{- $own := omit (include "greenlight.own" . | fromJson) "operator" "priorityQuota" "monitoring" "removal" }}
 {{- $_ := set $own "image" (include "greenlight.image" .) }}
 {{- $_ := set $own "imagePullSecrets" (include "greenlight.pullSecrets" . | fromJsonArray) }}
 apiVersion: v1
@@ -10,7 +10,14 @@ metadata:
   labels: {{- include "greenlight.labels" . | nindent 4 }}
 data:
   values.json: {{ dict "greenlight" $own "ignoredValues" $sorted.ignored | toJson | quote }}
-{{- if ne (toString (.Values.clusterPolicy).deployCR) "false" }}
+{{- /* A policy that OLM or somebody else has left stays the one in force. */}}
+{{- $releases := list }}
+{{- if .Capabilities.APIVersions.Has "nvidia.com/v1/ClusterPolicy" }}
+{{- range (lookup "nvidia.com/v1" "ClusterPolicy" "" "").items }}
+{{- $releases = append $releases (dig "annotations" "meta.helm.sh/release-name" "" .metadata) }}
+{{- end }}
+{{- end }}
+{{- if and (ne (toString (.Values.clusterPolicy).deployCR) "false") (or (not $releases) (has .Release.Name $releases)) }}
 ---
 apiVersion: nvidia.com/v1
 kind: ClusterPolicy

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "cmd/greenlight-agent/cluster_link.h"
 #include "gpu/labels.h"
+#include "node/departure.h"
 #include "node/driver_tools.h"
 #include "node/reconciler.h"
 
@@ -42,17 +43,20 @@ Result<> Serve(const host::Host& host, const std::string& node) {
   host::ChangeWatcher watcher(host);
   const std::stop_callback wake_on_stop(stop, [&] { watcher.Wake(); });
   ClusterLink link(client, host, node, [&] { watcher.Wake(); });
-  node::Reconciler reconciler(host, node, programs, watcher, stop);
+  std::optional<node::Reconciler> reconciler;
   api::GpuNodeStatus last;
   while (!stop.stop_requested()) {
     if (const std::optional<api::GpuNodeSpec> spec = link.Spec()) {
-      const api::GpuNodeStatus status = reconciler.Pass(*spec);
+      if (spec->remove) reconciler.reset();
+      if (!spec->remove && !reconciler) reconciler.emplace(host, node, programs, watcher, stop);
+      api::GpuNodeStatus status = reconciler ? reconciler->Pass(*spec) : node::Depart(host).value_or(last);
       if (stop.stop_requested()) break;  // The stop cut checks short, and that is no fault of the node's.
+      status.agent = GetEnv("POD_UID");
       LogChanges(std::exchange(last, status), status);
       link.Report(status);
       Sleep(100ms, stop);  // Events come in bursts, some of them from our own changes.
     }
-    watcher.Wait(reconciler.Patience());
+    watcher.Wait(reconciler ? reconciler->Patience() : 2s);
   }
   LogInfo("stopping; the host and its pods stay as they are");
   return {};

@@ -7,11 +7,13 @@ namespace greenlight {
 namespace {
 
 constexpr char kUsage[] =
-    "usage: greenlight-driver prepare FOLDER | ready | ROLE COMMAND...; it runs in the driver pod";
+    "usage: greenlight-driver prepare FOLDER | copy FOLDER | pulled | ready | ROLE COMMAND...; it runs in the driver pod";
+
+Result<> CopyTo(const std::string& folder) { return host::Host(folder).WriteFile("/greenlight-driver", TRY(ReadFile(OwnPath())), 0755); }
 
 // The init container, in our own image. A stale root must go before the kubelet mounts folders from below it.
 Result<> Prepare(const std::string& folder) {
-  TRY(host::Host(folder).WriteFile("/greenlight-driver", TRY(ReadFile(OwnPath())), 0755));
+  TRY(CopyTo(folder));
   return installer::ClearStaleRoot();
 }
 
@@ -23,7 +25,8 @@ Result<> IsReady(const host::Host& host) {
 
 Result<> RunRole(installer::Job& job) {
   if (job.role == driver::kDriverRole) return installer::InstallDriver(job);
-  return job.role == "peermem" ? installer::KeepPeermem(job) : installer::BuildInSidecar(job);
+  if (job.role == driver::kCheckRole) return installer::CheckDriver(job);
+return job.role == "peermem" ? installer::KeepPeermem(job) : installer::BuildInSidecar(job);
 }
 
 Result<> Main(const Strings& arguments) {
@@ -31,10 +34,12 @@ Result<> Main(const Strings& arguments) {
   // Not a mount of the host's root: NVIDIA's script shows all the container's mounts to the host again.
   const host::Host host("/proc/1/root");
   if (arguments == Strings{"ready"}) return IsReady(host);
-  if (arguments.size() < 2) return Fail(ErrorKind::kInvalid, "{}", kUsage);
+  if (arguments == Strings{"pulled"}) return {};  // The check pod only wants the image to be there.
+if (arguments.size() < 2) return Fail(ErrorKind::kInvalid, "{}", kUsage);
   const std::string& role = arguments[0];
   if (role == "prepare") return Prepare(arguments[1]);
-  if (role != driver::kDriverRole && role != driver::kToolkitRole && !Contains(driver::kSidecarRoles, role)) {
+  if (role == "copy") return CopyTo(arguments[1]);
+  if (role != driver::kDriverRole && role != driver::kCheckRole && role != driver::kToolkitRole && !Contains(driver::kSidecarRoles, role)) {
     return Fail(ErrorKind::kInvalid, "{}", kUsage);
   }
 

@@ -35,22 +35,24 @@ Result<> Main(const Strings& arguments) {
   const Flags flags = TRY(ParseFlags(arguments, {"namespace", "health-port", "metrics-port", "kubeconfig"}));
   const std::stop_token stop = StopOnSignals().get_token();
   const kube::Config config = TRY(kube::LoadConfig({.kubeconfig = flags.Get("kubeconfig")}));
-  std::string name_space = flags.Get("namespace", GetEnv("OPERATOR_NAMESPACE"));
+  kube::Client client(config, fleet::kManager, stop);
+  if (flags.words == Strings{"apply-crds"}) return fleet::ApplyCrds(client);
+std::string name_space = flags.Get("namespace", GetEnv("OPERATOR_NAMESPACE"));
   if (name_space.empty()) name_space = config.default_namespace;
   if (name_space.empty() || !flags.words.empty()) {
     return Fail(
         ErrorKind::kInvalid,
-        "usage: greenlight-operator --namespace NAME [--health-port PORT] [--metrics-port PORT] [--kubeconfig FILE]");
+        "usage: greenlight-operator apply-crds | --namespace NAME [--health-port PORT] [--metrics-port PORT] [--kubeconfig FILE]");
   }
 
-  kube::Client client(config, fleet::kManager, stop);
   fleet::Meters meters;
   const auto health = TRY(Listen(flags, "health-port", [&](std::string_view path) { return Health(client, path); }));
   const auto metrics = TRY(Listen(flags, "metrics-port", [&](std::string_view path) {
     return path == "/metrics" ? web::Page::Of(meters.Text()) : web::Page::NotFound();
   }));
 
-  const std::string identity = Format("{}_{}", host::ReadIdentity(host::Host("/")).name,
+  if (!fleet::AwaitFreeCluster(client, name_space, stop)) return {};
+const std::string identity = Format("{}_{}", host::ReadIdentity(host::Host("/")).name,
                                       Fingerprint(Format("{} {}", getpid(), FormatMicroTime(WallClock::now()))));
   return kube::RunAsLeader(
       client, {name_space, kLease, identity},

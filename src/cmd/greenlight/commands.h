@@ -22,6 +22,9 @@ struct Options {
   std::string bundle;
   Strings nodes;
   bool no_node_reports = false;
+  bool yes = false;
+  bool never_fail = false;
+  int timeout_seconds = 120;
 
   [[nodiscard]] Result<kube::Config> Cluster() const { return kube::LoadConfig({kubeconfig, context}); }
 };
@@ -37,5 +40,6 @@ Result<bool> RunSmi(const Options& options);
 Result<bool> RunDoctor(const Options& options);
 Result<bool> RunGather(const Options& options);
 Result<bool> RunCheck(const Options& options);
+Result<bool> RunUninstall(const Options& options);
 
 }  // namespace greenlight

@@ -21,7 +21,7 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
   app.add_option("--kubeconfig", options.kubeconfig, "The kubeconfig file to use");
   app.add_option("--context", options.context, "The kubeconfig context to use");
   app.add_option("-n,--namespace", options.name_space,
-                 "The GPU operator's, for doctor and gather, which else search for it");
+                 "The GPU operator's, for doctor, gather and uninstall, which else search for it");
   app.add_option("-o,--output", options.output, "text or json; for status and doctor also html")
       ->check(CLI::IsMember({"text", "json", "html"}));
 
@@ -51,12 +51,16 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
   app.add_subcommand("smi", "Runs nvidia-smi on a GPU node. Its own arguments follow --")
       ->add_option("node", options.node, "The node's name")
       ->required();
-  app.add_subcommand("completion", "Prints the script that completes these commands in a shell")
+  CLI::App* uninstall = app.add_subcommand("uninstall", "Stops the operator, and undoes its changes to every node");
+  uninstall->add_flag("--yes", options.yes, "Go ahead");
+  uninstall->add_option("--timeout", options.timeout_seconds, "Seconds to wait for the nodes' agents")->check(CLI::Range(1, 86400));
+  uninstall->add_flag("--never-fail", options.never_fail, "Exit with 0 even if some nodes were not reached");
+app.add_subcommand("completion", "Prints the script that completes these commands in a shell")
       ->add_option("shell", shell)
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "fish"}));
   return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect}, {"check", RunCheck},
-          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu}};
+          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu}, {"uninstall", RunUninstall}};
 }
 
 StringMap FlagsByCommand(const CLI::App& app) {

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "cmd/greenlight/commands.h"
+#include "fleet/rivals.h"
 #include "kube/informer.h"
 #include "report/page.h"
 #include "report/progress.h"
@@ -18,7 +19,11 @@ kube::Selector WithGpus() { return {.labels = Format("{}=true", api::kGpuPresent
 
 Result<report::FleetReport> ReadFleet(kube::Client& client) {
   const Result<JsonArray> resources = client.ListAll(api::GpuNodes());
-  if (FailedWith(resources, ErrorKind::kNotFound)) {
+  if (!resources || resources->empty()) {
+    const std::optional<Finding> rival = fleet::FindRival(client, "").value_or(std::nullopt);
+    if (rival) return report::FleetReport{.findings = {*rival}};
+  }
+if (FailedWith(resources, ErrorKind::kNotFound)) {
     return Fail(ErrorKind::kNotFound,
                 "Greenlight is not installed in this cluster; `greenlight doctor` also knows NVIDIA's operator");
   }

@@ -6,14 +6,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/../nodes.sh"
 BARE=node1 HOST_HGX=node2 OLD_KERNEL=node3 POD_HGX=node4 VOLTA=node5 RHCOS=node6
 IMAGE=nvcr.io/nvidia/driver RHCOS_VERSION=418.94.202501221327-0
 
-driver_pod() { field pods '.items[].metadata.name' -n "$NAMESPACE" -l app=nvidia-driver-daemonset --field-selector "spec.nodeName=$1"; }
 of_driver_pod() { field "pod/$(driver_pod "$1")" "$2" -n "$NAMESPACE"; }
 in_driver_pod() { kubectl -n "$NAMESPACE" exec "$(driver_pod "$1")" -c nvidia-driver-ctr -- "${@:2}"; }
 restarts() { of_driver_pod "$1" '[.status.containerStatuses[].restartCount] | add'; }
-builds() { on "$1" sh -c 'cat /var/log/simulated-builds 2>/dev/null | paste -sd,'; }
-driver_of() { field "gpunode/$1" '.status.driver | "\(.source) \(.version) \(.phase)"'; }
 findings() { field "gpunode/$1" '.status.findings[] | "\(.severity) \(.reason): \(.cause) \(.evidence) \(.fix)"'; }
-fault() { on "$1" greenlight-sim fault "${@:2}"; }
 has_module() { on "$1" test -d "/sys/module/$2"; }
 ask_again() { kubectl annotate --overwrite node "$1" "greenlight.gpu/driver-retry=$RANDOM"; }
 
@@ -155,10 +151,10 @@ pools_that_overlap_are_reported_and_change_nothing() {
 }
 
 a_loaded_driver_is_replaced_only_on_request_and_when_its_gpus_are_free() {
-  pool newer $BARE '{"version": "580.178.04"}'
+  pool newer $BARE '{"version": "580.178.04", "upgradePolicy": {"autoUpgrade": false}}'
   eventually has 'warning DriverUpgradePending: .*driver:580.178.04-ubuntu22.04' findings $BARE
   kubectl annotate node $BARE nvidia.com/gpu-driver-upgrade-requested=true
-  eventually has "DriverUpgradePending: .*the pod with UID $(field pod/on-$BARE .metadata.uid)" findings $BARE
+  eventually has "DriverUpgradePending: .*of the pod default/on-$BARE" findings $BARE
   is 'pod 595.91.07 Ready' driver_of $BARE
   remove_pods on-$BARE
   eventually is 'pod 580.178.04 Ready' driver_of $BARE
@@ -199,7 +195,7 @@ on_openshift_the_toolkit_builds_and_its_error_is_reported() {
   comes_up $RHCOS
   is '4.18 http://proxy.invalid:3128' in_driver_pod $RHCOS bash -c "echo \$OPENSHIFT_VERSION \$https_proxy"
   is bundle in_driver_pod $RHCOS cat /usr/local/share/ca-certificates/tls-ca-bundle.pem
-  is 'greenlight-agent greenlight-probe nvidia-driver' field securitycontextconstraints '[.items[].metadata.name] | join(" ")'
+  is 'greenlight-agent greenlight-driver greenlight-probe' field securitycontextconstraints '[.items[].metadata.name] | join(" ")'
 }
 
 start_lab t4,no-driver,os=ubuntu-22.04,kernel=6.8.0-51-generic hgx-h100,no-fabric-manager,os=ubuntu-22.04 \
@@ -232,7 +228,7 @@ start_lab t4,no-driver,os=ubuntu-22.04,kernel=6.8.0-51-generic hgx-h100,no-fabri
   lab install --skip-crds --set driver.nvidiaDriverCRD.enabled=true --set greenlight.runtimeRestarts.maxParallel=6 \
     --set "operator.nodeSelector.kubernetes\.io/hostname=$HOST_HGX"
   # As OpenShift would.
-  kubectl -n "$NAMESPACE" patch configmap gpu-operator-trusted-ca -p '{"data": {"ca-bundle.crt": "bundle"}}'
+  kubectl -n "$NAMESPACE" patch configmap greenlight-trusted-ca -p '{"data": {"ca-bundle.crt": "bundle"}}'
 } >/dev/null
 
 check a_bare_node_is_freed_from_nouveau_and_runs_a_gpu_pod

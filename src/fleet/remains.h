@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/json.h"
+
+// The DaemonSets that NVIDIA's operator has left in our namespace.
+namespace greenlight::fleet {
+
+// The value of our driver label on a node that has NVIDIA's driver pod.
+inline constexpr char kTheirDriver[] = "upstream";
+// On every other node, for as long as such a DaemonSet exists.
+inline constexpr char kTheirDriverLabel[] = "greenlight.gpu/upstream-driver-retired";
+
+inline constexpr const char* kTheirApps[] = {
+    "nvidia-driver-daemonset", "nvidia-container-toolkit-daemonset", "nvidia-device-plugin-daemonset", "nvidia-device-plugin-mps-control-daemon", "gpu-feature-discovery", "nvidia-dcgm", "nvidia-dcgm-exporter", "nvidia-mig-manager", "nvidia-operator-validator", "nvidia-node-status-exporter"};
+
+struct Remains {
+  Strings operands;
+  Strings drivers;
+  bool default_runtime = false;  // Their toolkit made its handler the default, so pods that name none rely on that.
+
+  bool operator==(const Remains&) const = default;
+};
+
+// False if it is not one of theirs.
+bool AddToRemains(const Json& daemon_set, Remains& remains);
+
+// The merge patch after which its pods stay as they are, but leave each node that gets our label. Null if it has that.
+// It goes by a label's absence, so a controller that has not seen a node's labels yet removes nothing.
+Json YieldingPatch(const Json& daemon_set, bool is_driver);
+
+// It has no pods, and wants none.
+bool IsSpent(const Json& daemon_set);
+
+}  // namespace greenlight::fleet

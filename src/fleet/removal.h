@@ -1,0 +1,17 @@
+#pragma once
+
+#include "finding/finding.h"
+#include "fleet/views.h"
+#include "kube/client.h"
+
+// `greenlight uninstall`.
+namespace greenlight::fleet {
+
+// The merge patch that takes our labels, annotations, taints and cordon from a Node. Null if it has none.
+Json CleaningPatch(const Json& node);
+
+// Stops the operator, has each agent undo its changes, and removes what the operator made. It can be repeated. The
+// findings are of the nodes that were not cleaned within `patience`.
+Result<Findings> RemoveFromCluster(kube::Client& client, std::string name_space, Duration patience);
+
+}  // namespace greenlight::fleet
