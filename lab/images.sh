@@ -59,7 +59,7 @@ lay_out_driver_image() {
   local name
   "$REPO/deploy/rootfs.sh" "$1" /bin/bash /usr/bin/{flock,setsid} "$BUILD/sim/dist/sim-smi"
   add_busybox "$1"
-  mkdir -p "$1"/{drivers/payload,usr/local/bin,usr/src}
+  mkdir -p "$1"/{drivers/payload,tmp,usr/local/bin,usr/src}
   mv "$1/usr/bin/sim-smi" "$1/drivers/payload"
   cp "$BUILD"/sim/dist/sim-{nvml,cuda,ptx}.so "$1/drivers/payload"
   # Busybox's own would act on the machine's kernel.
@@ -74,6 +74,11 @@ give_driver_image() {
   local root=$STATE/images/driver-root tag=${2##*:} config
   pid_of "$1" >/dev/null
   [[ -d $root ]] || lay_out_driver_image "$root"
+  cp "$REPO/sim/driver-image/nvidia-driver" "$root/usr/local/bin"
+  # With ERA set it is an image from before 2026, which always loads the module anew.
+  [[ $* != *\ ERA=* ]] || sed -i s/_should_skip_kernel_module_reload/keeps_module/ "$root/usr/local/bin/nvidia-driver"
+  rm -f "$root"/drivers/*.run
+  cp "$REPO/sim/driver-image/payload.run" "$root/drivers/NVIDIA-Linux-$(uname -m)-${tag%%-*}.run"
   config=$(jq -n '{WorkingDir: "/drivers", Entrypoint: ["nvidia-driver", "init"], Env: $ARGS.positional}' --args \
     PATH=/usr/local/bin:/usr/bin "DRIVER_VERSION=${tag%%-*}" "TRIPLET=$(uname -m)-linux-gnu" "${@:3}")
   pack_image "driver-$$" "$root" "$config" "$2"

@@ -37,7 +37,7 @@ constexpr char kUsage[] = R"(usage: greenlight-sim [--root FOLDER] COMMAND
                           for GPU N: lost:N, absent:N, replaced:N, hang:N, bad-memory:N, ecc:N, remap-pending:N,
                           remap-failed:N, needs-reset:N, nvlink-down:N, fabric-failed:N, in-use:N, no-2g:N, vfio:N
                           for the driver image: install:repos, install:headers, install:compiler, install:build,
-                          install:selinux, install:peermem, install:fabric-manager, install:other
+                          install:selinux, install:peermem, install:fabric-manager, install:archive, install:other
 )";
 
 // The switches forget their routes whenever the module is loaded.
@@ -96,7 +96,8 @@ Result<> Rmmod(const host::Host& host, Machine& machine) {
 Result<> SetFault(const std::string& fault, const std::string& state, Machine& machine) {
   Strings known = {"fabric-down", "mellanox", "nouveau",  "nouveau-busy",
                    "unsigned",    "no-reset", "slow-mig", "odd-name"};
-  for (const char* step : {"repos", "headers", "compiler", "build", "selinux", "peermem", "fabric-manager", "other"}) {
+  for (const char* step :
+       {"repos", "headers", "compiler", "build", "selinux", "peermem", "fabric-manager", "archive", "other"}) {
     known.push_back(Format("install:{}", step));
   }
   for (unsigned index = 0; index < machine.profile().gpu_count; ++index) {

@@ -151,7 +151,7 @@ setup_build() {
 }
 
 setup_lab() {
-  apt_install nftables iproute2 openssl procps jq socat libseccomp2 libdevmapper1.02.1
+  apt_install nftables iproute2 openssl procps jq make socat libseccomp2 libdevmapper1.02.1
   cached kubernetes fetch_kubernetes
   cached helm fetch_helm
   cached lab-daemons fetch_lab_daemons

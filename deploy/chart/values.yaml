@@ -18,6 +18,9 @@ greenlight:
   #   maxParallel: 20
   # runtimeRestarts:
   #   maxParallel: 10%     # Of the GPU nodes, or a number. The first restart always goes alone.
+  # driver:
+  #   cache: true          # Keep built modules on each node, and build from the host's headers.
+  #   imageFor: {}         # For systems that NVIDIA has no image for, as in {debian: ubuntu24.04}.
   # mig:
   #   evictPods: false     # Evict the pods on a GPU whose layout is to change.
   # health:

@@ -107,7 +107,8 @@ void ReadPodShape(SettingReader& reader, const std::string& prefix, PodShape& po
   if (pods.tolerations.empty()) {
     pods.tolerations.emplace_back(JsonObject{{"key", kGpuResource}, {"operator", "Exists"}, {"effect", "NoSchedule"}});
   }
-  for (const char* taint : {kStartupTaint, kHandoverTaint}) pods.tolerations.emplace_back(JsonObject{{"key", taint}, {"operator", "Exists"}});
+  for (const char* taint : {kStartupTaint, kHandoverTaint})
+    pods.tolerations.emplace_back(JsonObject{{"key", taint}, {"operator", "Exists"}});
 }
 
 void ReadPolicyDriver(SettingReader& reader, DriverSettings& settings) { ReadDriver(reader, "driver.", settings); }
@@ -116,7 +117,7 @@ DriverPool ReadDriverPool(const Json& object) {
   DriverPool pool{.name = kube::NameOf(object)};
   SettingReader reader(At(object, "spec"));
   pool.settings.upgrades.automatic = true;
-ReadDriver(reader, "", pool.settings);
+  ReadDriver(reader, "", pool.settings);
   ReadPodShape(reader, "", pool.settings.pods);
   reader.Read("default", pool.is_default);
   reader.Read("nodeSelector", pool.selector);

@@ -95,13 +95,15 @@ struct DriverSpec {
   std::string retry;       // A new value has a failed build tried again.
   bool replacing = false;  // The driver pod is to be replaced as soon as the GPUs have no users.
   Handover handover = Handover::kNone;
-Findings findings;       // What only the operator can see.
+  bool cache = true;
+  Findings findings;  // What only the operator can see.
 
   static void Fields(auto& self, auto field) {
     field("manage", self.manage);
     field("retry", self.retry);
     field("replacing", self.replacing);
     field("handover", self.handover);
+    field("cache", self.cache);
     field("findings", self.findings);
   }
   bool operator==(const DriverSpec&) const = default;
@@ -202,8 +204,12 @@ struct DriverStatus {
   std::string root;
   DriverSource source = DriverSource::kUnknown;
   std::string phase;
-  bool idle = false;  // Looked at only while the spec says `replacing`.
+  bool idle = false;   // Looked at only while the spec says `replacing`.
   std::string digest;  // Of the driver pod's settings.
+  std::string way;
+  std::int64_t install_milliseconds = 0;
+  std::string next_kernel;
+  std::string reboot;
 
   static void Fields(auto& self, auto field) {
     field("version", self.version);
@@ -212,6 +218,10 @@ struct DriverStatus {
     field("phase", self.phase);
     field("idle", self.idle);
     field("digest", self.digest);
+    field("way", self.way);
+    field("installMilliseconds", self.install_milliseconds);
+    field("nextKernel", self.next_kernel);
+    field("reboot", self.reboot);
   }
   bool operator==(const DriverStatus&) const = default;
 };

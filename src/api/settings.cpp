@@ -24,6 +24,12 @@ void ReadOwn(SettingReader& reader, OwnSettings& own) {
   own.most_scouts = static_cast<int>(std::min<std::int64_t>(ParseInt(scouts).value_or(0), 10'000));
   if (own.most_scouts < 1) reader.Reject("greenlight.discovery.maxParallel", "it must be a positive number");
   ReadBudget(reader, "greenlight.runtimeRestarts.maxParallel", own.restart_budget);
+  reader.Read("greenlight.driver.imageFor", own.image_systems);
+  for (const auto& [system, suffix] : own.image_systems) {
+    if (suffix.empty() || !IsAlphanumericOr(suffix, "._-"))
+      reader.Reject("greenlight.driver.imageFor",
+                    Format("'{}' is not the end of an image's tag, as ubuntu24.04 is", suffix));
+  }
   own.ignored_values = FromJson<Strings>(reader.Take("ignoredValues"));
 }
 
@@ -109,6 +115,7 @@ Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values
   Settings settings;
   SettingReader own(own_values);
   ReadOwn(own, settings.own);
+  own.Read("greenlight.driver.cache", settings.node.driver.cache);
 
   SettingReader policy(policy_spec);
   ReadNode(policy, settings.node);

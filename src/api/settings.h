@@ -14,7 +14,8 @@ struct OwnSettings {
   StringMap discovery_selector;
   int most_scouts = 20;
   std::string restart_budget = "10%";
-  Strings ignored_values;  // Helm values that the chart passed to nobody.
+  StringMap image_systems;  // By a node's system, that whose driver image it takes.
+  Strings ignored_values;   // Helm values that the chart passed to nobody.
 
   bool operator==(const OwnSettings&) const = default;
 };

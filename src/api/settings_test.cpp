@@ -38,8 +38,10 @@ TEST(Settings, TolerationsReplaceTheBuiltInOneButNeverOurs) {
     for (const Json& toleration : settings.pods.tolerations) found.push_back(Text(At(toleration, "key")));
     return found;
   };
-  EXPECT_THAT(keys("daemonsets: {tolerations: []}"), ElementsAre("nvidia.com/gpu", "greenlight.gpu/not-ready"));
-  EXPECT_THAT(keys("daemonsets: {tolerations: [{key: a}]}"), ElementsAre("a", "greenlight.gpu/not-ready"));
+  EXPECT_THAT(keys("daemonsets: {tolerations: []}"),
+              ElementsAre("nvidia.com/gpu", "greenlight.gpu/not-ready", "greenlight.gpu/handover"));
+  EXPECT_THAT(keys("daemonsets: {tolerations: [{key: a}]}"),
+              ElementsAre("a", "greenlight.gpu/not-ready", "greenlight.gpu/handover"));
 }
 
 TEST(Settings, MistakesAreNamedByPath) {

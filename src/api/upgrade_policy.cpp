@@ -7,7 +7,8 @@ void ReadAmount(SettingReader& reader, const std::string& path, int& value) {
   std::string text = std::to_string(value);
   reader.Read(path, text);
   const std::int64_t number = ParseInt(text).value_or(-1);
-  if (number < 0 || number > 1'000'000'000) return reader.Reject(path, Format("'{}' is not a number of 0 or more", text));
+  if (number < 0 || number > 1'000'000'000)
+    return reader.Reject(path, Format("'{}' is not a number of 0 or more", text));
   value = static_cast<int>(number);
 }
 

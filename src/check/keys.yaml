@@ -107,6 +107,7 @@ values:
     agent: {resources: *resources}
     discovery: {enabled: flag, nodeSelector: any, maxParallel: text}
     runtimeRestarts: {maxParallel: text}
+    driver: {cache: flag, imageFor: any}
     removal: {timeoutSeconds: number}
     priorityQuota: flag
     mig: {evictPods: flag}

@@ -23,12 +23,39 @@ constexpr auto Names(Phase /*tag*/) {
       {"Checking", "Waiting", "Preparing", "Building", "Loading", "Ready", "Failed", "Stopped"});
 }
 
+enum class Way : std::uint8_t { kNone, kCache, kHostHeaders, kInstaller, kKept };
+constexpr auto Names(Way /*tag*/) {
+  return std::to_array<std::string_view>({"", "cache", "hostHeaders", "installer", "kept"});
+}
+
+enum class Reboot : std::uint8_t { kUnknown, kChecking, kSafe, kUnsafe };
+constexpr auto Names(Reboot /*tag*/) {
+  return std::to_array<std::string_view>({"unknown", "checking", "safe", "unsafe"});
+}
+
+// How the driver came to be loaded, and whether it would be after a reboot.
+struct Provenance {
+  Way way = Way::kNone;
+  std::int64_t milliseconds = 0;
+  std::string next_kernel;
+  Reboot reboot = Reboot::kUnknown;
+
+  static void Fields(auto& self, auto field) {
+    field("way", self.way);
+    field("milliseconds", self.milliseconds);
+    field("nextKernel", self.next_kernel);
+    field("reboot", self.reboot);
+  }
+  bool operator==(const Provenance&) const = default;
+};
+
 struct PodReport {
   int pid = 0;
   std::string digest;  // Of the pod's driver and settings.
   Phase phase = Phase::kChecking;
   bool owns_module = false;  // A loaded nvidia module is the pod's, not the host's.
   Findings findings;
+  Provenance provenance;
 
   static void Fields(auto& self, auto field) {
     field("pid", self.pid);
@@ -36,6 +63,7 @@ struct PodReport {
     field("phase", self.phase);
     field("ownsModule", self.owns_module);
     field("findings", self.findings);
+    field("provenance", self.provenance);
   }
   bool operator==(const PodReport&) const = default;
 };

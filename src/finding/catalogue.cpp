@@ -71,6 +71,8 @@ constexpr CatalogueEntry kDriver[] = {
      "host"},
     {kDriverUpgradeFailed, "a new driver has failed its check or its first node, so its rollout has stopped",
      "remove the cause that the evidence names, or set the driver back"},
+    {kDriverCacheFailed, "the driver could not be loaded the quick way, so the image's installer was used",
+     "nothing, if the GPUs work; greenlight.driver.cache=false spares the attempt"},
     {kRebootUnsafe, "the driver does not build for a kernel that is installed and not yet booted",
      "before the next reboot, set a driver that builds for it, or remove that kernel"},
     {kDriverPodNotRunning, "the driver pod does not run", "describe that pod"},

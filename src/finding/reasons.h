@@ -44,6 +44,7 @@ inline constexpr char kDriverExtraFailed[] = "DriverExtraFailed";
 inline constexpr char kDriverUpgradePending[] = "DriverUpgradePending";
 inline constexpr char kDriverUpgradeStuck[] = "DriverUpgradeStuck";
 inline constexpr char kDriverUpgradeFailed[] = "DriverUpgradeFailed";
+inline constexpr char kDriverCacheFailed[] = "DriverCacheFailed";
 inline constexpr char kRebootUnsafe[] = "RebootUnsafe";
 inline constexpr char kKernelHeadersMissing[] = "KernelHeadersMissing";
 inline constexpr char kPackageRepoUnreachable[] = "PackageRepoUnreachable";

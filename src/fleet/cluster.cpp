@@ -93,8 +93,8 @@ void Cluster::Direct(Directions next) {
   const auto before = std::exchange(directions_, std::make_shared<Directions>(std::move(next)));
   const Directions& now = *directions_;
   if (before->intent != now.intent || before->policy_missing != now.policy_missing ||
-      before->admission != now.admission || before->agent_purpose != now.agent_purpose || before->remains != now.remains ||
-      before->turns.halted_pools != now.turns.halted_pools) {
+      before->admission != now.admission || before->agent_purpose != now.agent_purpose ||
+      before->remains != now.remains || before->turns.halted_pools != now.turns.halted_pools) {
     for (const auto& node : nodes.All()) node_queue.Add(node->name);
     return;
   }

@@ -20,7 +20,7 @@ struct Directions {
   std::optional<Finding> admission;
   StringMap restart_grants;
   rollout::Turns turns;
-  StringMap handovers;  // The nodes whose device plugin may be changed.
+  StringMap handovers;        // The nodes whose device plugin may be changed.
   std::string agent_purpose;  // Agents that were made for another are replaced. Empty if that is left to people.
   Remains remains;
 };
@@ -51,7 +51,7 @@ class Cluster {
   // Does nothing until every node has one.
   void ReadAllVerdicts(const std::function<void(const NodeVerdicts&)>& read) const;
 
-kube::Client& client;
+  kube::Client& client;
   const std::string name_space;
   kube::EventRecorder events;
   kube::WorkQueue policy_queue;

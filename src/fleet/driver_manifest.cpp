@@ -219,7 +219,7 @@ Json DriverDaemonSet(const Intent& intent, const DriverRecipe& recipe) {
   Make(set, "metadata", "labels") = DriverLabels(recipe);
   Make(set, "metadata", "annotations") = ToJson(recipe.settings.pods.annotations);
   Make(set, "metadata", "annotations", kDigestAnnotation) = recipe.digest;
-Make(set, "spec", "selector", "matchLabels", api::kDriverLabel) = recipe.id;
+  Make(set, "spec", "selector", "matchLabels", api::kDriverLabel) = recipe.id;
   Make(set, "spec", "updateStrategy", "type") = "OnDelete";
   Json& pod = Make(set, "spec", "template");
   Make(pod, "metadata", "labels") = DriverLabels(recipe);
@@ -230,12 +230,17 @@ Make(set, "spec", "selector", "matchLabels", api::kDriverLabel) = recipe.id;
   return set;
 }
 
-std::string DigestIn(const Json& daemon_set) { return Text(At(daemon_set, "metadata", "annotations", kDigestAnnotation)); }
+std::string DigestIn(const Json& daemon_set) {
+  return Text(At(daemon_set, "metadata", "annotations", kDigestAnnotation));
+}
 
 Json CheckPod(const Intent& intent, const DriverRecipe& recipe, const std::string& node, const std::string& purpose) {
   Json pod = kube::Pods().In(intent.name_space).NewObject(PodName("check", node));
   Make(pod, "metadata", "ownerReferences") = intent.policy.AsOwners();
-  Make(pod, "metadata", "labels") = JsonObject{{"app", "greenlight-check"}, {kManagedByLabel, kManager}, {kRoleLabel, "check"}, {"sidecar.istio.io/inject", "false"}};
+  Make(pod, "metadata", "labels") = JsonObject{{"app", "greenlight-check"},
+                                               {kManagedByLabel, kManager},
+                                               {kRoleLabel, "check"},
+                                               {"sidecar.istio.io/inject", "false"}};
   Make(pod, "metadata", "annotations", kPurposeAnnotation) = purpose;
   Json& spec = Make(pod, "spec") = BasePodSpec(intent, recipe, "copy");
   Make(spec, "nodeName") = node;

@@ -59,9 +59,10 @@ std::optional<DriverRecipe> Wanted(const DriverSituation& situation, const api::
                      (remembered[1] == compat::kOpen || remembered[1] == compat::kProprietary);
   const compat::Driver driver =
       ChooseDriver(settings, host.device_ids, valid ? compat::Driver{remembered[0], remembered[1]} : compat::Driver());
-  std::optional<DriverRecipe> recipe = MakeRecipe(
-      {settings, pool == nullptr ? "" : pool->name, host, driver, intent.openshift, intent.settings.driver_toolkit},
-      plan.spec.findings);
+  std::optional<DriverRecipe> recipe =
+      MakeRecipe({settings, pool == nullptr ? "" : pool->name, host, driver, intent.openshift,
+                  intent.settings.driver_toolkit, intent.settings.own.image_systems},
+                 plan.spec.findings);
   if (recipe) plan.choice = settings.driver.version.empty() ? Format("{} {}", driver.version, driver.module_type) : "";
   return recipe;
 }
@@ -82,7 +83,8 @@ Finding UpgradePending(const NodeView& node, const std::optional<DriverRecipe>& 
 // NVIDIA's pod has no digest of ours, so its driver counts as the wanted one unless another version is asked for.
 bool IsTheirsWanted(const DriverRecipe& wanted, const std::string& loaded) {
   const std::string& version = wanted.settings.driver.version;
-  return version.empty() || loaded.empty() || version.starts_with("sha256:") || version.starts_with(loaded) || loaded.starts_with(version + ".");
+  return version.empty() || loaded.empty() || version.starts_with("sha256:") || version.starts_with(loaded) ||
+         loaded.starts_with(version + ".");
 }
 
 // The value of the label that selects the node's DaemonSet.
@@ -92,7 +94,8 @@ std::string Assign(const DriverSituation& situation, const api::DriverPool* pool
   std::string current(Lookup(node.labels, api::kDriverLabel));
   std::optional<DriverRecipe> wanted = Wanted(situation, pool, plan);
   std::string next = wanted ? wanted->id : "";
-  plan.satisfied = next == current || (wanted && (current == kTheirDriver ? IsTheirsWanted(*wanted, driver.version) : wanted->digest == situation.digest));
+  plan.satisfied = next == current || (wanted && (current == kTheirDriver ? IsTheirsWanted(*wanted, driver.version)
+                                                                          : wanted->digest == situation.digest));
   const bool in_service = !current.empty() && situation.has_daemon_set && !driver.version.empty();
   const bool rolls = (wanted && plan.policy.automatic) || node.upgrade.IsUnderWay();
   plan.upgrade = rolls ? UpgradeMode::kRolling : UpgradeMode::kOff;
@@ -119,6 +122,7 @@ DriverPlan PlanDriver(const DriverSituation& situation, bool runs_agent, StringM
     labels.erase(api::kPoolLabel);
     return plan;
   }
+  plan.spec.cache = situation.intent.settings.node.driver.cache;
   plan.spec.retry = situation.node.driver_retry;
   const std::vector<const api::DriverPool*> pools = PoolsOf(situation.node, labels, situation.intent);
   for (const api::DriverPool* pool : pools) plan.pools.push_back(pool->name);
@@ -129,15 +133,19 @@ DriverPlan PlanDriver(const DriverSituation& situation, bool runs_agent, StringM
   plan.upgrade = UpgradeMode::kHold;
   const api::GpuNode* resource = situation.resource;
   const std::string_view current = Lookup(situation.node.labels, api::kDriverLabel);
-  if (resource == nullptr || resource->status.boot_id != situation.node.boot_id || Lookup(labels, api::kDriverLabel) != current) return plan;
+  if (resource == nullptr || resource->status.boot_id != situation.node.boot_id ||
+      Lookup(labels, api::kDriverLabel) != current)
+    return plan;
   const api::GpuNodeStatus& status = resource->status;
   const DriverSource source = status.driver.source;
   if (source == DriverSource::kUnknown) return plan;
-  const bool host_serves = source == DriverSource::kHost && api::FindCondition(status.conditions, "DriverReady").IsTrue();
+  const bool host_serves =
+      source == DriverSource::kHost && api::FindCondition(status.conditions, "DriverReady").IsTrue();
   if (host_serves) labels[deploy_label] = kPreInstalled;
   // NVIDIA's pod does not say that a module is its own.
   const bool is_theirs = (current == kTheirDriver && situation.has_daemon_set) || situation.node.upgrade.IsUnderWay();
-  if (host_serves || status.host.device_ids.empty() || ((source == DriverSource::kHost || source == DriverSource::kOther) && !is_theirs)) {
+  if (host_serves || status.host.device_ids.empty() ||
+      ((source == DriverSource::kHost || source == DriverSource::kOther) && !is_theirs)) {
     labels.erase(api::kDriverLabel);
     plan.upgrade = UpgradeMode::kOff;
     return plan;

@@ -11,7 +11,7 @@ struct DriverSituation {
   const api::GpuNode* resource = nullptr;
   const Intent& intent;
   bool has_daemon_set = false;  // For the driver that the node is labelled with.
-  std::string digest;  // Of that driver.
+  std::string digest;           // Of that driver.
 };
 
 enum class UpgradeMode : std::uint8_t {
@@ -26,7 +26,7 @@ struct DriverPlan {
   Strings pools;                               // The NVIDIADrivers that select the node.
   std::string choice;                          // For kDriverChoiceAnnotation.
   bool request_served = false;                 // The annotation that asks for an upgrade can go.
-  bool satisfied = false;  // The wanted driver pod would load what the present one does.
+  bool satisfied = false;                      // The wanted driver pod would load what the present one does.
   UpgradeMode upgrade = UpgradeMode::kOff;
   api::UpgradePolicy policy;
 

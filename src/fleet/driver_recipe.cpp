@@ -32,7 +32,8 @@ std::optional<Finding> WhyNoImage(const RecipeInput& input, const compat::System
                       compat::HasAnyImages(system) ? "current " : "",
                       system.id.empty() ? "its system" : Shorten(Printable(compat::ImageSuffix(system)), 63)),
       .fix = compat::HostDriverSteps(system) +
-             ", and the node comes up by itself; or name an image of your own in driver.repository and driver.image",
+             ", and the node comes up by itself; or install the kernel's headers and make, and name another system's "
+             "image in greenlight.driver.imageFor",
   };
 }
 
@@ -148,11 +149,13 @@ compat::Driver ChooseDriver(const api::DriverSettings& settings, const Strings& 
 
 std::optional<DriverRecipe> MakeRecipe(const RecipeInput& input, Findings& findings) {
   const compat::System system{input.host.os, input.host.os_version};
-  if (std::optional<Finding> missing = WhyNoImage(input, system)) {
+  std::string suffix(Lookup(input.image_systems, compat::ImageSuffix(system)));
+  if (suffix.empty()) suffix = Lookup(input.image_systems, system.id);
+  if (std::optional<Finding> missing = suffix.empty() ? WhyNoImage(input, system) : std::nullopt) {
     findings.push_back(std::move(*missing));
     return std::nullopt;
   }
-  const std::string suffix = compat::ImageSuffix(system);
+  if (suffix.empty()) suffix = compat::ImageSuffix(system);
   DriverRecipe recipe{.pool = input.pool,
                       .system = IsTagPart(suffix) ? suffix : "",
                       .driver = input.driver,

@@ -43,6 +43,7 @@ struct RecipeInput {
   compat::Driver driver;
   const OpenShift& openshift;
   bool use_toolkit = true;
+  StringMap image_systems;
 };
 
 // Nothing where there is no image to try. `findings` gets the reason, and what had to be left out.

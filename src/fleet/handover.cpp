@@ -11,19 +11,24 @@ constexpr int kStartSeconds = 300;
 
 std::int64_t TaintedAt(const NodeView& node) {
   for (const Json& taint : node.taints) {
-    if (At(taint, "key") == api::kHandoverTaint) return std::max<std::int64_t>(1, ParseInt(Text(At(taint, "value"))).value_or(1));
+    if (At(taint, "key") == api::kHandoverTaint)
+      return std::max<std::int64_t>(1, ParseInt(Text(At(taint, "value"))).value_or(1));
   }
   return 0;
 }
 
 bool IsInheriting(const HandoverInput& input) {
   const StringMap& labels = input.state.node.labels;
-  const bool driver_known = labels.contains(kTheirDriverLabel) || Lookup(labels, "nvidia.com/gpu.deploy.driver") != "true" || Lookup(labels, api::kDriverLabel) == kTheirDriver;
-  return (!input.remains.operands.empty() && Lookup(labels, api::kAgentLabel) != "true") || (!input.remains.drivers.empty() && !driver_known);
+  const bool driver_known = labels.contains(kTheirDriverLabel) ||
+                            Lookup(labels, "nvidia.com/gpu.deploy.driver") != "true" ||
+                            Lookup(labels, api::kDriverLabel) == kTheirDriver;
+  return (!input.remains.operands.empty() && Lookup(labels, api::kAgentLabel) != "true") ||
+         (!input.remains.drivers.empty() && !driver_known);
 }
 
 bool IsQuiet(std::int64_t waited, const Tenants& tenants) {
-  const bool arriving = std::ranges::any_of(tenants, [](const Tenant& each) { return each.uses_gpu && !each.admitted; });
+  const bool arriving =
+      std::ranges::any_of(tenants, [](const Tenant& each) { return each.uses_gpu && !each.admitted; });
   return waited >= (arriving ? kAdmissionSeconds : kSchedulerSeconds);
 }
 
@@ -31,29 +36,35 @@ bool IsQuiet(std::int64_t waited, const Tenants& tenants) {
 bool HasTakenOver(const NodeState& state, std::int64_t waited) {
   if (!state.IsReporting() || state.resource->status.agent != state.agent->uid) return false;
   const api::GpuNodeStatus& status = state.resource->status;
-  return api::FindCondition(status.conditions, "Advertised").IsTrue() || HasError(status.findings) || waited >= kStartSeconds;
+  return api::FindCondition(status.conditions, "Advertised").IsTrue() || HasError(status.findings) ||
+         waited >= kStartSeconds;
 }
 
-// NVIDIA's operator sets all-disabled by itself, and acts on it only at a start. Acting on it now would wipe the layout.
+// NVIDIA's operator sets all-disabled by itself, and acts on it only at a start. Acting on it now would wipe the
+// layout.
 void SpareLayoutMadeByHand(StringMap& labels) {
   const bool has_layout = std::ranges::any_of(labels, [](const auto& label) {
-    return label.first.starts_with("nvidia.com/mig-") || (label.first == "nvidia.com/gpu.product" && label.second.contains("-MIG-"));
+    return label.first.starts_with("nvidia.com/mig-") ||
+           (label.first == "nvidia.com/gpu.product" && label.second.contains("-MIG-"));
   });
   if (has_layout && Lookup(labels, api::kMigConfigLabel) == "all-disabled") labels.erase(api::kMigConfigLabel);
 }
 
 }  // namespace
 
-bool LooksAtPods(const HandoverInput& input) { return IsInheriting(input) || (input.agent_is_stale && TaintedAt(input.state.node) != 0); }
+bool LooksAtPods(const HandoverInput& input) {
+  return IsInheriting(input) || (input.agent_is_stale && TaintedAt(input.state.node) != 0);
+}
 
 HandoverStep PlanHandover(const HandoverInput& input, const Tenants& tenants, StringMap& labels) {
   const NodeState& state = input.state;
   const auto has_pod_of = [&](const Strings& sets) {
     return IsInheriting(input) && std::ranges::any_of(tenants, [&](const Tenant& each) {
-      return each.reference.resource.name_space == state.name_space && Contains(sets, each.daemon_set);
-    });
+             return each.reference.resource.name_space == state.name_space && Contains(sets, each.daemon_set);
+           });
   };
-  if (has_pod_of(input.remains.drivers) && !labels.contains(kTheirDriverLabel)) labels[api::kDriverLabel] = kTheirDriver;
+  if (has_pod_of(input.remains.drivers) && !labels.contains(kTheirDriverLabel))
+    labels[api::kDriverLabel] = kTheirDriver;
   const bool inherits = has_pod_of(input.remains.operands);
 
   HandoverStep step{.tainted_at = TaintedAt(state.node)};
@@ -64,7 +75,10 @@ HandoverStep PlanHandover(const HandoverInput& input, const Tenants& tenants, St
     const bool leaving = quiet || state.node.labels.contains(api::kAgentLabel);
     SetOrErase(labels, api::kAgentLabel, leaving ? "next" : "");
     step.keeps_default_runtime = input.remains.default_runtime;
-    step.blocker = Finding{.reason = reason::kAgentStarting, .severity = Severity::kInfo, .cause = leaving ? "NVIDIA's operands are leaving this node" : "NVIDIA's operands serve this node until its turn comes"};
+    step.blocker = Finding{.reason = reason::kAgentStarting,
+                           .severity = Severity::kInfo,
+                           .cause = leaving ? "NVIDIA's operands are leaving this node"
+                                            : "NVIDIA's operands serve this node until its turn comes"};
     SpareLayoutMadeByHand(labels);
   }
   step.deletes_agent = input.agent_is_stale && (quiet || !state.agent->running);
@@ -81,21 +95,25 @@ HandoverStep PlanHandover(const HandoverInput& input, const Tenants& tenants, St
 
 api::Handover PlanTheirDriver(const Remains& remains, const rollout::Record& upgrade, StringMap& labels) {
   const std::string_view driver = Lookup(labels, api::kDriverLabel);
-  const bool retired = !remains.drivers.empty() && driver != kTheirDriver && Lookup(labels, "nvidia.com/gpu.deploy.driver") == "true";
+  const bool retired =
+      !remains.drivers.empty() && driver != kTheirDriver && Lookup(labels, "nvidia.com/gpu.deploy.driver") == "true";
   SetOrErase(labels, kTheirDriverLabel, retired ? "true" : "");
   if (driver == kTheirDriver) return api::Handover::kTheirs;
   return retired && (!driver.empty() || upgrade.emptied) ? api::Handover::kToUs : api::Handover::kNone;
 }
 
 void AnnotateHandover(const NodeView& node, const HandoverStep& step, Json& patch) {
-  if (step.keeps_default_runtime && !node.default_runtime) Make(patch, "metadata", "annotations", kDefaultRuntimeAnnotation) = "true";
+  if (step.keeps_default_runtime && !node.default_runtime)
+    Make(patch, "metadata", "annotations", kDefaultRuntimeAnnotation) = "true";
   if (step.tainted_at == TaintedAt(node)) return;
   const Json& planned = At(patch, "spec", "taints");
   JsonArray taints;
   for (const Json& taint : planned.is_null() ? node.taints : Items(planned)) {
     if (At(taint, "key") != api::kHandoverTaint) taints.push_back(taint);
   }
-  if (step.tainted_at != 0) taints.emplace_back(JsonObject{{"key", api::kHandoverTaint}, {"value", std::to_string(step.tainted_at)}, {"effect", "NoSchedule"}});
+  if (step.tainted_at != 0)
+    taints.emplace_back(
+        JsonObject{{"key", api::kHandoverTaint}, {"value", std::to_string(step.tainted_at)}, {"effect", "NoSchedule"}});
   Make(patch, "spec", "taints") = taints;
 }
 

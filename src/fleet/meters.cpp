@@ -41,8 +41,9 @@ void AddUpgrades(const Cluster& cluster, web::Exposition& out) {
   }
   const auto directions = cluster.directions();
   counts["available"] = directions->turns.free_places;
-  AddGauge(out, "driver_auto_upgrade_enabled", "1 if the policy has drivers upgraded automatically.", directions->intent && directions->intent->settings.driver.upgrades.automatic ? 1 : 0);
-for (const auto& [kind, count] : counts)
+  AddGauge(out, "driver_auto_upgrade_enabled", "1 if the policy has drivers upgraded automatically.",
+           directions->intent && directions->intent->settings.driver.upgrades.automatic ? 1 : 0);
+  for (const auto& [kind, count] : counts)
     AddGauge(out, "nodes_upgrades_" + kind, "Nodes by the state of their driver's upgrade.", count);
 }
 
@@ -54,7 +55,7 @@ void AddOpenShift(const Intent& intent, web::Exposition& out) {
   AddGauge(out, "openshift_driver_toolkit_enabled", "1 if it is used, 0 if not asked for, and -1 if it cannot be.",
            wanted ? enabled : 0);
   AddGauge(out, "openshift_driver_toolkit_nfd_too_old", "Always 0, since the agent reads the RHCOS version itself.", 0);
-AddGauge(out, "openshift_driver_toolkit_imagestream_missing", "1 if its image stream is missing.", missing ? 1 : 0);
+  AddGauge(out, "openshift_driver_toolkit_imagestream_missing", "1 if its image stream is missing.", missing ? 1 : 0);
   AddGauge(out, "openshift_driver_toolkit_imagestream_broken", "1 if its image stream names no image.", broken ? 1 : 0);
 }
 

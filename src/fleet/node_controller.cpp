@@ -39,15 +39,17 @@ Result<> NodeController::Reconcile(const std::string& name) {
   if (handover.blocker) blocker = handover.blocker;
   const std::string_view driver_id = Lookup(node->labels, api::kDriverLabel);
   const auto set = cluster_.DriverSet(driver_id);
-  const DriverSituation labelled{*node, resource.get(), intent, driver_id == kTheirDriver ? !directions->remains.drivers.empty() : set != nullptr, set ? DigestIn(*set) : ""};
+  const DriverSituation labelled{*node, resource.get(), intent,
+                                 driver_id == kTheirDriver ? !directions->remains.drivers.empty() : set != nullptr,
+                                 set ? DigestIn(*set) : ""};
   DriverPlan driver = PlanDriver(labelled, plan.runs_agent, plan.labels);
   TRY(TendDriverPod(state, plan.labels, driver));
   const UpgradeOutcome upgrade = TRY(TendUpgrade(cluster_, *directions, state, blocker, labelled, driver, plan.labels));
   driver.spec.handover = PlanTheirDriver(directions->remains, upgrade.step.record, plan.labels);
   const bool driver_ready =
       state.IsReporting() && api::FindCondition(resource->status.conditions, "DriverReady").IsTrue();
-  cluster_.SetVerdict(
-      name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker, driver.recipe, driver.pools, driver_ready, upgrade.member, handover.need});
+  cluster_.SetVerdict(name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker, driver.recipe, driver.pools,
+                                        driver_ready, upgrade.member, handover.need});
 
   if (plan.runs_agent) PlanMigLabels(state, plan.labels);
   plan.labels.erase(kDcgmLabel);
@@ -68,9 +70,10 @@ Result<> NodeController::Reconcile(const std::string& name) {
   }
   if (upgrade.step.record.state != node->upgrade.state && upgrade.step.record.state != rollout::State::kRequired) {
     const bool failed = upgrade.step.record.state == rollout::State::kFailed;
-    cluster_.events.Record(node->Reference(), failed ? kube::EventType::kWarning : kube::EventType::kNormal, "GPUDriverUpgrade", NameOf(upgrade.step.record.state));
+    cluster_.events.Record(node->Reference(), failed ? kube::EventType::kWarning : kube::EventType::kNormal,
+                           "GPUDriverUpgrade", NameOf(upgrade.step.record.state));
   }
-if (!plan.runs_agent) {
+  if (!plan.runs_agent) {
     TRY(conditions_.Remove(*node, resource.get()));
     return Release(name);
   }
@@ -81,10 +84,14 @@ if (!plan.runs_agent) {
 
 Result<HandoverStep> NodeController::HandOver(const NodeState& state, const Directions& directions, StringMap& labels) {
   const std::string& node = state.node.name;
-  const bool stale = state.agent != nullptr && !directions.agent_purpose.empty() && state.agent->purpose != directions.agent_purpose;
-  const HandoverInput input{state, directions.remains, stale, directions.handovers.contains(node), WallClock::to_time_t(WallClock::now())};
-  const std::map<std::string, int> resources = state.resource == nullptr ? std::map<std::string, int>() : state.resource->status.resources;
-  const HandoverStep step = PlanHandover(input, LooksAtPods(input) ? TRY(ListTenants(cluster_.client, node, resources)) : Tenants(), labels);
+  const bool stale =
+      state.agent != nullptr && !directions.agent_purpose.empty() && state.agent->purpose != directions.agent_purpose;
+  const HandoverInput input{state, directions.remains, stale, directions.handovers.contains(node),
+                            WallClock::to_time_t(WallClock::now())};
+  const std::map<std::string, int> resources =
+      state.resource == nullptr ? std::map<std::string, int>() : state.resource->status.resources;
+  const HandoverStep step =
+      PlanHandover(input, LooksAtPods(input) ? TRY(ListTenants(cluster_.client, node, resources)) : Tenants(), labels);
   if (step.deletes_agent) TRY(cluster_.DeletePod(*state.agent));
   if (step.tainted_at != 0) cluster_.node_queue.Add(node, 1s);
   return step;
@@ -108,8 +115,7 @@ Result<> NodeController::TendDriverPod(const NodeState& state, const StringMap& 
   // The DaemonSet replaces no pod by itself, so a pull secret or a limit that cures a stuck one would never arrive.
   const auto set = cluster_.DriverSet(id);
   if (!pod || !set || !HasError(trouble) || state.resource->status.driver.phase == "Ready") return {};
-  if (PurposeOf(At(*set, "spec", "template")) != pod->purpose)
-    return cluster_.DeletePod(*pod);
+  if (PurposeOf(At(*set, "spec", "template")) != pod->purpose) return cluster_.DeletePod(*pod);
   cluster_.node_queue.Add(state.node.name, 5s);
   return {};
 }

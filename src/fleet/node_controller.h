@@ -19,7 +19,7 @@ class NodeController {
 
  private:
   Result<HandoverStep> HandOver(const NodeState& state, const Directions& directions, StringMap& labels);
-Result<> TendDriverPod(const NodeState& state, const StringMap& labels, DriverPlan& driver);
+  Result<> TendDriverPod(const NodeState& state, const StringMap& labels, DriverPlan& driver);
   Result<> Serve(const NodeState& state, const StringMap& labels, const api::DriverSpec& driver,
                  const Directions& directions);
   Result<> Release(const std::string& name);

@@ -42,7 +42,8 @@ bool AwaitFreeCluster(kube::Client& client, const std::string& name_space, const
   const auto is_free = [&]() -> Result<> {
     const std::optional<Finding> rival = TRY(FindRival(client, name_space));
     if (!rival) return {};
-    events.Record({kube::Deployments().In(name_space), "gpu-operator"}, kube::EventType::kWarning, rival->reason, Summarize(*rival));
+    events.Record({kube::Deployments().In(name_space), "gpu-operator"}, kube::EventType::kWarning, rival->reason,
+                  Summarize(*rival));
     return Fail(ErrorKind::kConflict, "{}: {}", rival->reason, Summarize(*rival));
   };
   return Insist("waiting to take over", is_free, stop);

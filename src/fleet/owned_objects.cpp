@@ -13,7 +13,9 @@ bool IsOurs(const Json& object) {
 
 // NVIDIA's operator made it for a policy. Its DaemonSets are retired instead, since a selector cannot be changed.
 bool IsInherited(const Json& object) {
-  return At(object, "spec", "template").is_null() && std::ranges::any_of(Items(At(object, "metadata", "ownerReferences")), [](const Json& owner) { return At(owner, "kind") == "ClusterPolicy"; });
+  return At(object, "spec", "template").is_null() &&
+         std::ranges::any_of(Items(At(object, "metadata", "ownerReferences")),
+                             [](const Json& owner) { return At(owner, "kind") == "ClusterPolicy"; });
 }
 
 // The part that is ours to decide.

@@ -24,11 +24,14 @@ StringMap GrantRestarts(const Cluster& cluster, const api::Settings& settings, c
       const auto node = token.empty() ? nullptr : cluster.nodes.Get(name);
       if (!node) continue;
       // A grant that we have just given may not be in the spec yet, and a predecessor's is only there.
-      const bool granted = before.contains(name) || !resource->spec.grants.runtime_restart.empty() || !resource->spec.grants.reboot.empty();
-      requests.push_back({name, token, granted, IsControlPlane(*node), verdicts.contains(name) && verdicts.at(name).reporting});
+      const bool granted = before.contains(name) || !resource->spec.grants.runtime_restart.empty() ||
+                           !resource->spec.grants.reboot.empty();
+      requests.push_back(
+          {name, token, granted, IsControlPlane(*node), verdicts.contains(name) && verdicts.at(name).reporting});
     }
   });
-  return PlanGrants(std::move(requests), api::ResolveBudget(settings.own.restart_budget, resources.size()).value_or(1), canary_passed);
+  return PlanGrants(std::move(requests), api::ResolveBudget(settings.own.restart_budget, resources.size()).value_or(1),
+                    canary_passed);
 }
 
 StringMap GrantHandovers(const NodeVerdicts& verdicts, const api::Settings& settings, const StringMap& before) {
@@ -36,9 +39,11 @@ StringMap GrantHandovers(const NodeVerdicts& verdicts, const api::Settings& sett
   size_t gpu_nodes = 0;
   for (const auto& [name, verdict] : verdicts) {
     gpu_nodes += verdict.has_gpu ? 1 : 0;
-    if (verdict.handover != HandoverNeed::kNone) requests.push_back({name, "", verdict.handover == HandoverNeed::kUnderWay || before.contains(name)});
+    if (verdict.handover != HandoverNeed::kNone)
+      requests.push_back({name, "", verdict.handover == HandoverNeed::kUnderWay || before.contains(name)});
   }
-  return PlanGrants(std::move(requests), api::ResolveBudget(settings.pods.max_unavailable, gpu_nodes).value_or(1), /*canary_passed=*/true);
+  return PlanGrants(std::move(requests), api::ResolveBudget(settings.pods.max_unavailable, gpu_nodes).value_or(1),
+                    /*canary_passed=*/true);
 }
 
 }  // namespace

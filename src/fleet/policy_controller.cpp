@@ -19,7 +19,8 @@ constexpr Duration kMonitorInterval = 1min;  // Likewise.
 // With those that an upgrade may go back or on to.
 std::set<std::string> DriversInUse(const Cluster& cluster) {
   std::set<std::string> ids;
-  for (const auto& node : cluster.nodes.All()) ids.insert({std::string(Lookup(node->labels, api::kDriverLabel)), node->upgrade.from, node->upgrade.to});
+  for (const auto& node : cluster.nodes.All())
+    ids.insert({std::string(Lookup(node->labels, api::kDriverLabel)), node->upgrade.from, node->upgrade.to});
   ids.erase("");
   return ids;
 }
@@ -65,7 +66,7 @@ Result<> PolicyController::Reconcile() {
     Strings ignored = intent ? (*intent)->settings.ignored : Strings();
     if (intent) std::ranges::copy((*intent)->files.ignored, std::back_inserter(ignored));
     AddUpgradeProgress(*status, cluster_.directions()->turns);
-AddIgnoredSettings(*status, ignored);
+    AddIgnoredSettings(*status, ignored);
     TRY(WriteStatus(api::ClusterPolicies(), policy, *status));
   }
   for (size_t i = 1; i < policies.size(); ++i) {
@@ -121,7 +122,8 @@ Result<> PolicyController::Enact(const std::shared_ptr<const Intent>& intent) {
   const Result<> labelled = LabelNamespace(*intent);
   Directions next{.intent = intent, .admission = CheckAdmission(*intent), .remains = TRY(RetireRemains())};
   const auto agents = cluster_.daemon_sets.Get(kAgentName);
-  if (agents && intent->settings.pods.update_strategy == "RollingUpdate") next.agent_purpose = PurposeOf(At(*agents, "spec", "template"));
+  if (agents && intent->settings.pods.update_strategy == "RollingUpdate")
+    next.agent_purpose = PurposeOf(At(*agents, "spec", "template"));
   GrantPermissions(cluster_, next);
   cluster_.Direct(std::move(next));
   for (const Result<>& step : {labelled, EnsureDaemonSets(*intent), EnsureRuntimeClasses(*intent),

@@ -96,7 +96,9 @@ PolicyStatus LoserStatus(std::string_view winner) {
 void AddUpgradeProgress(PolicyStatus& status, const rollout::Turns& turns) {
   if (turns.progress.empty()) return;
   const bool goes_on = turns.halted_pools.empty();
-  status.conditions.push_back(api::MakeCondition(api::kUpgradeCondition, goes_on, goes_on ? "RollingOut" : reason::kDriverUpgradeFailed, Shorten(Join(turns.progress, "\n"), kLongestMessage)));
+  status.conditions.push_back(api::MakeCondition(api::kUpgradeCondition, goes_on,
+                                                 goes_on ? "RollingOut" : reason::kDriverUpgradeFailed,
+                                                 Shorten(Join(turns.progress, "\n"), kLongestMessage)));
 }
 
 void AddIgnoredSettings(PolicyStatus& status, const Strings& ignored) {

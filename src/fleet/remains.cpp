@@ -11,7 +11,8 @@ constexpr char kRequiredAffinity[] = "requiredDuringSchedulingIgnoredDuringExecu
 bool SetsDefaultRuntime(const Json& toolkit) {
   for (const Json& container : Items(At(toolkit, "spec", "template", "spec", "containers"))) {
     for (const Json& variable : Items(At(container, "env"))) {
-      if (Text(At(variable, "name")).ends_with("_SET_AS_DEFAULT") && ParseBool(Text(At(variable, "value"))) == false) return false;
+      if (Text(At(variable, "name")).ends_with("_SET_AS_DEFAULT") && ParseBool(Text(At(variable, "value"))) == false)
+        return false;
     }
   }
   return true;
@@ -26,9 +27,11 @@ bool AddToRemains(const Json& daemon_set, Remains& remains) {
     return At(owner, "kind") == "ClusterPolicy" || At(owner, "kind") == "NVIDIADriver";
   });
   // A name alone would also fit a device plugin or an exporter that has a chart of its own.
-  const bool orphaned = Contains(kTheirApps, name) && !At(daemon_set, "metadata", "annotations", "nvidia.com/last-applied-hash").is_null();
+  const bool orphaned = Contains(kTheirApps, name) &&
+                        !At(daemon_set, "metadata", "annotations", "nvidia.com/last-applied-hash").is_null();
   if (At(labels, kManagedByLabel) == kManager || name == kAgentName || (!owned && !orphaned)) return false;
-  const bool is_driver = At(labels, "app.kubernetes.io/component") == "nvidia-driver" || name.starts_with("nvidia-driver-daemonset");
+  const bool is_driver =
+      At(labels, "app.kubernetes.io/component") == "nvidia-driver" || name.starts_with("nvidia-driver-daemonset");
   (is_driver ? remains.drivers : remains.operands).push_back(name);
   if (name == "nvidia-container-toolkit-daemonset") remains.default_runtime = SetsDefaultRuntime(daemon_set);
   return true;
@@ -36,7 +39,8 @@ bool AddToRemains(const Json& daemon_set, Remains& remains) {
 
 Json YieldingPatch(const Json& daemon_set, bool is_driver) {
   const Json rule = JsonObject{{"key", is_driver ? kTheirDriverLabel : api::kAgentLabel}, {"operator", "DoesNotExist"}};
-  JsonArray terms = Items(At(daemon_set, "spec", "template", "spec", "affinity", "nodeAffinity", kRequiredAffinity, "nodeSelectorTerms"));
+  JsonArray terms = Items(
+      At(daemon_set, "spec", "template", "spec", "affinity", "nodeAffinity", kRequiredAffinity, "nodeSelectorTerms"));
   if (terms.empty()) terms.emplace_back(JsonObject());
   bool changed = At(daemon_set, "spec", "updateStrategy", "type") != "OnDelete";
   for (Json& term : terms) {

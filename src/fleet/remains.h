@@ -11,7 +11,11 @@ inline constexpr char kTheirDriver[] = "upstream";
 inline constexpr char kTheirDriverLabel[] = "greenlight.gpu/upstream-driver-retired";
 
 inline constexpr const char* kTheirApps[] = {
-    "nvidia-driver-daemonset", "nvidia-container-toolkit-daemonset", "nvidia-device-plugin-daemonset", "nvidia-device-plugin-mps-control-daemon", "gpu-feature-discovery", "nvidia-dcgm", "nvidia-dcgm-exporter", "nvidia-mig-manager", "nvidia-operator-validator", "nvidia-node-status-exporter"};
+    "nvidia-driver-daemonset",        "nvidia-container-toolkit-daemonset",
+    "nvidia-device-plugin-daemonset", "nvidia-device-plugin-mps-control-daemon",
+    "gpu-feature-discovery",          "nvidia-dcgm",
+    "nvidia-dcgm-exporter",           "nvidia-mig-manager",
+    "nvidia-operator-validator",      "nvidia-node-status-exporter"};
 
 struct Remains {
   Strings operands;

@@ -15,11 +15,16 @@ constexpr Duration kOperatorGrace = 45s;
 bool IsOwnKey(std::string_view key) { return key.starts_with("greenlight.gpu/"); }
 
 Result<std::string> StopOperator(kube::Client& client, std::string name_space) {
-  const JsonArray found = TRY(client.ListAll(kube::Deployments().In(name_space), {.labels = "app.kubernetes.io/name=greenlight", .fields = "metadata.name=gpu-operator"}));
-  if (found.empty() && name_space.empty()) return Fail(ErrorKind::kNotFound, "Greenlight's operator is not in this cluster; to clear its remains, name their namespace with -n");
+  const JsonArray found =
+      TRY(client.ListAll(kube::Deployments().In(name_space),
+                         {.labels = "app.kubernetes.io/name=greenlight", .fields = "metadata.name=gpu-operator"}));
+  if (found.empty() && name_space.empty())
+    return Fail(ErrorKind::kNotFound,
+                "Greenlight's operator is not in this cluster; to clear its remains, name their namespace with -n");
   if (found.empty()) return name_space;
   name_space = Text(At(found.front(), "metadata", "namespace"));
-  TRY(client.Patch(kube::Deployments().In(name_space), "gpu-operator", kube::PatchType::kMerge, JsonObject{{"spec", JsonObject{{"replicas", 0}}}}));
+  TRY(client.Patch(kube::Deployments().In(name_space), "gpu-operator", kube::PatchType::kMerge,
+                   JsonObject{{"spec", JsonObject{{"replicas", 0}}}}));
   // A pod on a node that is down never ends, and does nothing either.
   for (const auto deadline = Steady::now() + kOperatorGrace; Steady::now() < deadline; Sleep(200ms, {})) {
     if (TRY(client.ListAll(kube::Pods().In(name_space), {.labels = kOperatorPods})).empty()) break;
@@ -33,9 +38,12 @@ Result<std::vector<api::GpuNode>> UndoOnHosts(kube::Client& client, Duration pat
     std::vector<api::GpuNode> nodes;
     TRY(client.List(api::GpuNodes(), {}, [&](const Json& object) { nodes.push_back(api::ReadGpuNode(object)); }));
     for (const api::GpuNode& node : nodes) {
-      if (!node.spec.remove) TRY(client.Patch(api::GpuNodes(), node.name, kube::PatchType::kMerge, JsonObject{{"spec", JsonObject{{"remove", true}}}}));
+      if (!node.spec.remove)
+        TRY(client.Patch(api::GpuNodes(), node.name, kube::PatchType::kMerge,
+                         JsonObject{{"spec", JsonObject{{"remove", true}}}}));
     }
-    if (Steady::now() >= deadline || std::ranges::all_of(nodes, [](const auto& node) { return node.status.removed; })) return nodes;
+    if (Steady::now() >= deadline || std::ranges::all_of(nodes, [](const auto& node) { return node.status.removed; }))
+      return nodes;
   }
 }
 
@@ -49,14 +57,18 @@ Result<> CleanNode(kube::Client& client, Json node, const Strings& conditions) {
   }
   Json patch;
   for (const std::string& type : conditions) {
-    if (!kube::ConditionOf(node, type).is_null()) Append(Make(patch, "status", "conditions"), JsonObject{{"type", type}, {"$patch", "delete"}});
+    if (!kube::ConditionOf(node, type).is_null())
+      Append(Make(patch, "status", "conditions"), JsonObject{{"type", type}, {"$patch", "delete"}});
   }
-  if (!patch.is_null()) TRY(client.Patch(kube::Nodes(), name, kube::PatchType::kStrategic, patch, {.subresource = "status"}));
+  if (!patch.is_null())
+    TRY(client.Patch(kube::Nodes(), name, kube::PatchType::kStrategic, patch, {.subresource = "status"}));
   return {};
 }
 
 Result<> DeleteOwnObjects(kube::Client& client, const std::string& name_space) {
-  for (const kube::Resource& resource : {kube::DaemonSets().In(name_space), kube::Services().In(name_space), ServiceMonitors().In(name_space), kube::RuntimeClasses(), kube::Pods().In(name_space)}) {
+  for (const kube::Resource& resource :
+       {kube::DaemonSets().In(name_space), kube::Services().In(name_space), ServiceMonitors().In(name_space),
+        kube::RuntimeClasses(), kube::Pods().In(name_space)}) {
     const Result<JsonArray> listed = client.ListAll(resource, {.labels = Format("{}={}", kManagedByLabel, kManager)});
     if (FailedWith(listed, ErrorKind::kNotFound)) continue;
     for (const Json& object : TRY(listed)) TRY(client.Delete({resource, kube::NameOf(object), kube::UidOf(object)}));
@@ -65,8 +77,13 @@ Result<> DeleteOwnObjects(kube::Client& client, const std::string& name_space) {
 }
 
 Finding NotCleaned(const std::string& node, std::string cause, Strings evidence) {
-  return {.reason = reason::kRemovalIncomplete, .node = node, .cause = std::move(cause), .evidence = std::move(evidence),
-          .fix = "its runtime keeps working as it is. To undo our edits by hand, see the files as they were in /var/lib/greenlight/runtime-edits/ on it"};
+  return {.reason = reason::kRemovalIncomplete,
+          .node = node,
+          .cause = std::move(cause),
+          .evidence = std::move(evidence),
+          .fix =
+              "its runtime keeps working as it is. To undo our edits by hand, see the files as they were in "
+              "/var/lib/greenlight/runtime-edits/ on it"};
 }
 
 }  // namespace
@@ -78,7 +95,8 @@ Json CleaningPatch(const Json& node) {
   StringMap resumed = view.labels;
   ResumeClients(resumed);
   for (const auto& [key, value] : resumed) {
-    const bool is_switch = key.starts_with(api::kDeployLabelPrefix) && !key.ends_with(".operands") && !key.ends_with(".nvsm");
+    const bool is_switch =
+        key.starts_with(api::kDeployLabelPrefix) && !key.ends_with(".operands") && !key.ends_with(".nvsm");
     if (IsOwnKey(key) || (is_switch && (value == "true" || value == "pre-installed")) ||
         (Contains(view.owned_labels, key) && !Contains(view.nfd_labels, key)) ||
         Contains(Strings{api::kGpuPresentLabel, api::kPoolLabel, api::kMigStateLabel, api::kUpgradeStateLabel}, key)) {
@@ -88,7 +106,8 @@ Json CleaningPatch(const Json& node) {
     }
   }
   for (const auto& [key, value] : Members(At(node, "metadata", "annotations"))) {
-    if (IsOwnKey(key) || key.starts_with("nvidia.com/gpu-driver-upgrade")) Make(patch, "metadata", "annotations", key) = nullptr;
+    if (IsOwnKey(key) || key.starts_with("nvidia.com/gpu-driver-upgrade"))
+      Make(patch, "metadata", "annotations", key) = nullptr;
   }
   JsonArray taints;
   for (const Json& taint : view.taints) {
@@ -111,11 +130,13 @@ Result<Findings> RemoveFromCluster(kube::Client& client, std::string name_space,
       findings.push_back(NotCleaned(each.name, "its agent did not answer in time", {}));
       continue;
     }
-    for (const Finding& left : each.status.findings) findings.push_back(NotCleaned(each.name, left.cause, left.evidence));
+    for (const Finding& left : each.status.findings)
+      findings.push_back(NotCleaned(each.name, left.cause, left.evidence));
   }
   TRY(DeleteOwnObjects(client, name_space));
   TRY(client.List(kube::Nodes(), {}, [&](const Json& node) {
-    if (const Result<> cleaned = CleanNode(client, node, conditions); !cleaned && !FailedWith(cleaned, ErrorKind::kNotFound))
+    if (const Result<> cleaned = CleanNode(client, node, conditions);
+        !cleaned && !FailedWith(cleaned, ErrorKind::kNotFound))
       findings.push_back(NotCleaned(kube::NameOf(node), "its Node could not be changed", {cleaned.error().message}));
   }));
   for (const api::GpuNode& each : resources) TRY(client.Delete({api::GpuNodes(), each.name, each.uid}));

@@ -37,7 +37,7 @@ Tenant ReadTenant(const Json& pod, const std::map<std::string, int>& resources) 
   };
   for (const Json& owner : Items(At(pod, "metadata", "ownerReferences"))) {
     if (At(owner, "kind") == "DaemonSet") tenant.daemon_set = Text(At(owner, "name"));
-tenant.has_controller |= Flag(At(owner, "controller"));
+    tenant.has_controller |= Flag(At(owner, "controller"));
     tenant.is_fixture |= At(owner, "kind") == "DaemonSet" || At(owner, "kind") == "Node";
   }
   for (const char* client : kClients)

@@ -19,14 +19,16 @@ Result<> FaceObstacles(Cluster& cluster, const NodeState& state, rollout::Situat
   if (for_jobs) selector = now.policy.job_selector;
   Result<Tenants> tenants = ListTenants(cluster.client, state.node.name, state.resource->status.resources, selector);
   if (FailedWith(tenants, ErrorKind::kInvalid)) {
-    now.obstacles.remaining = now.obstacles.protected_pods = {Format("unknown, for the podSelector is invalid ({})", tenants.error().message)};
+    now.obstacles.remaining = now.obstacles.protected_pods = {
+        Format("unknown, for the podSelector is invalid ({})", tenants.error().message)};
     return {};
   }
   if (!tenants) return Fail(tenants.error());
   now.obstacles = FindObstacles(stage, now.policy, *tenants);
   if (!MayEvict(record, now)) return {};
   for (const Tenant& tenant : *tenants) {
-    if (const Result<> evicted = Evict(cluster.client, tenant); !evicted) now.obstacles.refusals.push_back(evicted.error().message);
+    if (const Result<> evicted = Evict(cluster.client, tenant); !evicted)
+      now.obstacles.refusals.push_back(evicted.error().message);
   }
   return {};
 }
@@ -42,7 +44,8 @@ Result<> TendCheck(Cluster& cluster, const Intent& intent, const UpgradeInput& i
     if (!trouble.empty()) step.waiting = Format("its check: {}. Fix: {}", trouble[0].cause, trouble[0].fix);
     return {};
   }
-  const Result<Json> created = cluster.client.Create(kube::Pods().In(intent.name_space), CheckPod(intent, *input.driver.recipe, input.state.node.name, purpose));
+  const Result<Json> created = cluster.client.Create(
+      kube::Pods().In(intent.name_space), CheckPod(intent, *input.driver.recipe, input.state.node.name, purpose));
   if (FailedWith(created, ErrorKind::kDenied) || FailedWith(created, ErrorKind::kInvalid)) {
     step.waiting = "its check pod to be admitted: " + created.error().message;
     cluster.node_queue.Add(input.state.node.name, 30s);
@@ -58,18 +61,21 @@ void Follow(const NodeView& node, const UpgradeOutcome& outcome, DriverPlan& dri
   SetOrErase(labels, api::kUpgradeStateLabel, shows_state ? std::string(NameOf(record.state)) : "");
   if (record.PausesClients()) PauseClients(labels, "driver-upgrade");
   driver.spec.replacing |= record.AwaitsIdle();
-  if (auto finding = UpgradeFinding(node.name, record, outcome.step.waiting)) driver.spec.findings.push_back(std::move(*finding));
+  if (auto finding = UpgradeFinding(node.name, record, outcome.step.waiting))
+    driver.spec.findings.push_back(std::move(*finding));
 }
 
 }  // namespace
 
 Result<UpgradeOutcome> TendUpgrade(Cluster& cluster, const Directions& directions, const NodeState& state,
-                                   const std::optional<Finding>& blocker, const DriverSituation& labelled, DriverPlan& driver, StringMap& labels) {
+                                   const std::optional<Finding>& blocker, const DriverSituation& labelled,
+                                   DriverPlan& driver, StringMap& labels) {
   const NodeView& node = state.node;
   const rollout::Record& record = node.upgrade;
   const auto pod = cluster.PodOn(node.name, "driver");
   const auto check = cluster.pods.Get(PodName("check", node.name));
-  const UpgradeInput input{state, driver, blocker, directions.turns, labelled, pod.get(), check.get(), WallClock::now()};
+  const UpgradeInput input{state,    driver,    blocker,     directions.turns,
+                           labelled, pod.get(), check.get(), WallClock::now()};
   rollout::Situation now = SituationOf(input);
   UpgradeOutcome outcome{.step = {.cordoned = node.cordoned && !record.cordoned}};
 
@@ -79,7 +85,8 @@ Result<UpgradeOutcome> TendUpgrade(Cluster& cluster, const Directions& direction
     TRY(FaceObstacles(cluster, state, now));
     outcome = {.step = rollout::Advance(record, now), .automatic = now.policy.automatic};
     SetOrErase(labels, api::kDriverLabel, outcome.step.driver);
-    if (record.IsUnderWay() || record.blame == rollout::Blame::kWorkloads) cluster.node_queue.Add(node.name, record.IsUnderWay() ? 2s : 60s);
+    if (record.IsUnderWay() || record.blame == rollout::Blame::kWorkloads)
+      cluster.node_queue.Add(node.name, record.IsUnderWay() ? 2s : 60s);
   }
   if (driver.upgrade != UpgradeMode::kHold) TRY(TendCheck(cluster, *directions.intent, input, outcome.step));
   if (outcome.automatic || record.IsUnderWay()) outcome.member = MemberOf(input, now, outcome.step.waiting);

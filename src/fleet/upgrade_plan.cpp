@@ -11,7 +11,8 @@ using rollout::State;
 std::string KindOf(const UpgradeInput& input) {
   if (!input.driver.recipe) return "";
   const api::HostStatus& host = input.state.resource->status.host;
-  return Fingerprint(Format("{} {} {}", input.driver.recipe->digest, host.kernel, Join(host.device_ids, " "))).substr(0, 12);
+  return Fingerprint(Format("{} {} {}", input.driver.recipe->digest, host.kernel, Join(host.device_ids, " ")))
+      .substr(0, 12);
 }
 
 std::string Quote(const Finding& finding) { return Format("{}: {}", finding.reason, Summarize(finding)); }
@@ -33,22 +34,27 @@ void ReadDriverState(const UpgradeInput& input, rollout::Situation& now) {
   now.pod_gone = input.driver_pod == nullptr && !answers;
   now.idle = resource.spec.driver.replacing && driver.idle;
   for (const Finding& finding : resource.status.findings) {
-    if (finding.reason == reason::kDriverUpgradePending && finding.cause.contains("no users")) now.holders = finding.evidence;
+    if (finding.reason == reason::kDriverUpgradePending && finding.cause.contains("no users"))
+      now.holders = finding.evidence;
   }
   const auto trouble = std::ranges::find(input.driver.spec.findings, Severity::kError, &Finding::severity);
   if (trouble != input.driver.spec.findings.end()) {
     now.driver_fault = Quote(*trouble);
-  } else if (is_labelled_one && driver.phase == "Failed" && input.blocker && input.blocker->reason != reason::kDriverUpgradeStuck) {
+  } else if (is_labelled_one && driver.phase == "Failed" && input.blocker &&
+             input.blocker->reason != reason::kDriverUpgradeStuck) {
     now.driver_fault = Quote(*input.blocker);
   }
-  now.vacant = now.driver.empty() || (now.reporting && driver.version.empty() && (!has_set || !now.driver_fault.empty()));
+  now.vacant =
+      now.driver.empty() || (now.reporting && driver.version.empty() && (!has_set || !now.driver_fault.empty()));
 }
 
 std::string WhyProtected(const Tenant& tenant, const api::EvictionRules& rules, std::string_view section) {
   if (tenant.deleting) return "";
   if (tenant.is_fixture) return "a DaemonSet's, which should select nvidia.com/gpu.deploy.client=true";
   if (!tenant.has_controller && !rules.force) return Format("it has no controller, and {}.force is off", section);
-  return tenant.has_empty_dir && !rules.delete_empty_dir ? Format("it has an emptyDir, and {}.deleteEmptyDir is off", section) : "";
+  return tenant.has_empty_dir && !rules.delete_empty_dir
+             ? Format("it has an emptyDir, and {}.deleteEmptyDir is off", section)
+             : "";
 }
 
 }  // namespace
@@ -62,7 +68,7 @@ rollout::Situation SituationOf(const UpgradeInput& input) {
       .driver = std::string(Lookup(node.labels, api::kDriverLabel)),
       .wanted = input.driver.recipe ? input.driver.recipe->id : "",
       .satisfied = input.driver.satisfied,
-.requested = node.upgrade_requested,
+      .requested = node.upgrade_requested,
       .retry = Lookup(node.labels, api::kUpgradeStateLabel) == NameOf(State::kRequired),
       .skip = Lookup(node.labels, "nvidia.com/gpu-driver-upgrade.skip") == "true",
       .cordoned = node.cordoned,
@@ -91,7 +97,8 @@ rollout::Member MemberOf(const UpgradeInput& input, const rollout::Situation& si
       .checked = record.checked,
       .eligible = situation.reporting && !situation.skip,
       .available = input.state.node.ready && !situation.cordoned,
-      .proves_kind = record.state == State::kDone && situation.driver == situation.wanted && situation.driver_ready && situation.ready,
+      .proves_kind = record.state == State::kDone && situation.driver == situation.wanted && situation.driver_ready &&
+                     situation.ready,
       .note = record.failure.empty() && !waiting.empty() ? "it waits for " + waiting : record.failure,
   };
 }
@@ -99,26 +106,37 @@ rollout::Member MemberOf(const UpgradeInput& input, const rollout::Situation& si
 rollout::Obstacles FindObstacles(State state, const api::UpgradePolicy& policy, Tenants& tenants) {
   std::erase_if(tenants, [&](const Tenant& tenant) {
     if (state == State::kPodDeletion) return !tenant.uses_gpu || tenant.is_client || tenant.is_ours;
-    return state == State::kDrain && (tenant.is_fixture || tenant.is_ours || Lookup(tenant.labels, "nvidia.com/gpu-driver-upgrade-drain.skip") == "true");
+    return state == State::kDrain && (tenant.is_fixture || tenant.is_ours ||
+                                      Lookup(tenant.labels, "nvidia.com/gpu-driver-upgrade-drain.skip") == "true");
   });
   rollout::Obstacles obstacles;
   for (const Tenant& tenant : tenants) {
     obstacles.remaining.push_back(tenant.Name());
-    const std::string why = state == State::kDrain ? WhyProtected(tenant, policy.drain, "drain") : WhyProtected(tenant, policy.deletion, "podDeletion");
+    const std::string why = state == State::kDrain ? WhyProtected(tenant, policy.drain, "drain")
+                                                   : WhyProtected(tenant, policy.deletion, "podDeletion");
     if (!why.empty()) obstacles.protected_pods.push_back(Format("{} ({})", tenant.Name(), why));
   }
   return obstacles;
 }
 
-std::optional<Finding> UpgradeFinding(const std::string& node, const rollout::Record& record, const std::string& waiting) {
-  Finding finding{.reason = reason::kDriverUpgradeFailed, .severity = Severity::kWarning, .evidence = {record.failure},
-                  .fix = Format("change the driver's settings; or remove the cause, and run: kubectl label --overwrite node {} {}=upgrade-required", node, api::kUpgradeStateLabel)};
+std::optional<Finding> UpgradeFinding(const std::string& node, const rollout::Record& record,
+                                      const std::string& waiting) {
+  Finding finding{.reason = reason::kDriverUpgradeFailed,
+                  .severity = Severity::kWarning,
+                  .evidence = {record.failure},
+                  .fix = Format("change the driver's settings; or remove the cause, and run: kubectl label --overwrite "
+                                "node {} {}=upgrade-required",
+                                node, api::kUpgradeStateLabel)};
   switch (record.blame) {
     case rollout::Blame::kCheck:
       finding.cause = "the new driver has failed its check, so this node is left as it is";
       return finding;
     case rollout::Blame::kDriver:
-      finding.cause = record.state == State::kFailed && record.cordoned ? "neither the new driver nor the old one works here, so the node stays cordoned and the rollout has stopped" : "the new driver has failed here, so the node gets its old one back and the rollout has stopped";
+      finding.cause =
+          record.state == State::kFailed && record.cordoned
+              ? "neither the new driver nor the old one works here, so the node stays cordoned and the rollout has "
+                "stopped"
+              : "the new driver has failed here, so the node gets its old one back and the rollout has stopped";
       return finding;
     case rollout::Blame::kWorkloads:
       finding.reason = reason::kDriverUpgradeStuck;
@@ -129,7 +147,11 @@ std::optional<Finding> UpgradeFinding(const std::string& node, const rollout::Re
       break;
   }
   if (waiting.empty() || record.AwaitsIdle()) return std::nullopt;  // The agent names the GPUs' users itself.
-  return Finding{.reason = reason::kDriverUpgradePending, .severity = Severity::kWarning, .cause = "the driver's upgrade is waiting", .evidence = {"for " + waiting}, .fix = "nothing, if that ends by itself; else remove it, or allow more in upgradePolicy"};
+  return Finding{.reason = reason::kDriverUpgradePending,
+                 .severity = Severity::kWarning,
+                 .cause = "the driver's upgrade is waiting",
+                 .evidence = {"for " + waiting},
+                 .fix = "nothing, if that ends by itself; else remove it, or allow more in upgradePolicy"};
 }
 
 void AnnotateUpgrade(const NodeView& node, const rollout::Step& step, bool automatic, Json& patch) {
@@ -139,12 +161,15 @@ void AnnotateUpgrade(const NodeView& node, const rollout::Step& step, bool autom
   };
   if (step.cordoned != node.cordoned) Make(patch, "spec", "unschedulable") = step.cordoned ? Json(true) : Json();
   if (automatic != node.upgrade_enabled) annotate(kUpgradeEnabledAnnotation, automatic);
-  if (automatic && node.upgrade_requested && record.state <= State::kRequired) annotate(kUpgradeRequestAnnotation, false);
+  if (automatic && node.upgrade_requested && record.state <= State::kRequired)
+    annotate(kUpgradeRequestAnnotation, false);
   if (record == node.upgrade) return;
   const std::string since = std::to_string(record.since);
   annotate(kUpgradeAnnotation, record != rollout::Record(), Serialize(ToJson(record)));
-  annotate("nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable", record.IsUnderWay() && step.cordoned && !record.cordoned);
-  annotate("nvidia.com/gpu-driver-upgrade-wait-for-pod-completion-start-time", record.state == State::kWaitForJobs, since);
+  annotate("nvidia.com/gpu-driver-upgrade.node-initial-state.unschedulable",
+           record.IsUnderWay() && step.cordoned && !record.cordoned);
+  annotate("nvidia.com/gpu-driver-upgrade-wait-for-pod-completion-start-time", record.state == State::kWaitForJobs,
+           since);
   annotate("nvidia.com/gpu-driver-upgrade-validation-start-time", record.state == State::kValidation, since);
 }
 

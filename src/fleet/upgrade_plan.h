@@ -29,7 +29,8 @@ rollout::Member MemberOf(const UpgradeInput& input, const rollout::Situation& si
 // Leaves in `tenants` those that the state waits for.
 rollout::Obstacles FindObstacles(rollout::State state, const api::UpgradePolicy& policy, Tenants& tenants);
 
-std::optional<Finding> UpgradeFinding(const std::string& node, const rollout::Record& record, const std::string& waiting);
+std::optional<Finding> UpgradeFinding(const std::string& node, const rollout::Record& record,
+                                      const std::string& waiting);
 
 // Adds the record, the cordon and upstream's annotations to a merge patch of the node.
 void AnnotateUpgrade(const NodeView& node, const rollout::Step& step, bool automatic, Json& patch);

@@ -1,5 +1,8 @@
 #include "installer/daemons.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <csignal>
 
 #include "base/log.h"
@@ -29,6 +32,29 @@ Finding DaemonDown(const std::string& program, const Script* starter) {
 }
 
 }  // namespace
+
+Result<> StartDaemons(const Job& job, bool has_switches) {
+  // Not through a pipe of ours, which they would outlive.
+  const auto start = [&](Strings arguments) -> Result<> {
+    arguments[0] = TRY(FindProgram(arguments[0]));
+    const Fd output(dup(STDOUT_FILENO));
+    int status = 0;
+    waitpid(TRY(Spawn({.arguments = arguments, .environment = CurrentEnvironment()}, output, output)), &status, 0);
+    if (status == 0 && !job.stop.stop_requested()) return {};
+    return Fail(ErrorKind::kOther, "{} did not start", arguments[0]);
+  };
+  TRY(start({"nvidia-persistenced", "--persistence-mode"}));
+  return has_switches ? start({"nv-fabricmanager", "-c", kManagerConfig}) : Result<>();
+}
+
+void StopDaemons(const Job& job) {
+  for (const auto& [program, file] :
+       StringMap{{"nvidia-persistenced", kPersistencePidFile}, {"nv-fabricmanager", kManagerPidFile}}) {
+    const auto pid = static_cast<pid_t>(ParseInt(job.image.ReadAttribute(file)).value_or(0));
+    if (host::IsRunning(job.image, pid, program)) kill(pid, SIGTERM);
+    for (int i = 0; i < 100 && host::IsRunning(job.image, pid, program); ++i) Sleep(50ms, {});
+  }
+}
 
 Daemons::Daemons(const Job& job) : job_(job) {
   const auto watch = [&](const char* program, const char* pid_file, const Strings& command) {

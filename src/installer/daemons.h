@@ -4,6 +4,10 @@
 
 namespace greenlight::installer {
 
+// Where no script does.
+Result<> StartDaemons(const Job& job, bool has_switches);
+void StopDaemons(const Job& job);
+
 // Keeps the daemons running that NVIDIA's script has started and then forgets.
 class Daemons {
  public:

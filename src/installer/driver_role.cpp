@@ -4,8 +4,10 @@
 #include "installer/daemons.h"
 #include "installer/gate.h"
 #include "installer/network.h"
+#include "installer/next_kernel.h"
 #include "installer/roles.h"
 #include "installer/root.h"
+#include "installer/shortcut.h"
 
 namespace greenlight::installer {
 namespace {
@@ -31,7 +33,7 @@ Strings ScriptEnvironment(bool rdma) {
   return environment;
 }
 
-void Serve(Job& job, Script& script, Findings warnings, bool rdma) {
+void Serve(Job& job, Script& script, Shortcut& shortcut, Findings warnings, bool rdma) {
   std::erase_if(warnings, [](const Finding& each) {  // The install has proved these wrong.
     return each.reason == reason::kDriverKernelIncompatible || each.reason == reason::kSecureBootRejectsModule ||
            each.severity == Severity::kError;
@@ -43,13 +45,18 @@ void Serve(Job& job, Script& script, Findings warnings, bool rdma) {
                           0644, "container_file_t");
   if (!written) LogWarning("{}", written.error().message);
   Daemons daemons(job);
+  NextKernel next_kernel(job);
   while (!script.status() && !job.stop.stop_requested() && job.IsLoaded("nvidia")) {
     if (job.IsLoaded("nvidia_peermem")) {
       std::erase_if(warnings, [](const Finding& each) { return each.reason == reason::kPeermemLoadFailed; });
     }
     Findings findings = daemons.Tend();
     findings.insert(findings.end(), warnings.begin(), warnings.end());
+    const NextKernel::Outlook outlook = next_kernel.Tend();
+    findings.insert(findings.end(), outlook.findings.begin(), outlook.findings.end());
+    job.Record({shortcut.way(), job.report().provenance.milliseconds, outlook.kernel, outlook.reboot});
     job.Report(Phase::kReady, findings);
+    shortcut.KeepValidated();
     script.Pump(500ms);
   }
   job.Report(Phase::kStopped);
@@ -76,6 +83,7 @@ Result<> InstallDriver(Job& job) {
   std::erase_if(earlier, [](const Finding& each) { return !each.fix.ends_with(kRetryNote); });
   job.Report(Phase::kChecking, earlier);
   TRY(job.image.Remove(kReadyFile));
+  job.Record({});
 
   Gate gate(job);
   Findings warnings;
@@ -88,10 +96,16 @@ Result<> InstallDriver(Job& job) {
   TRY(ClearStaleRoot());
   PointToFirmware(job.host);
   job.OwnModule(true);
-  const std::unique_ptr<Script> script = TRY(Script::Start(job.command, ScriptEnvironment(rdma)));
+  const Steady::time_point begun = Steady::now();
+  Shortcut shortcut(job, rdma);
+  const Strings command = shortcut.Take(warnings);
+  if (job.stop.stop_requested()) return {};
+  const std::unique_ptr<Script> script = TRY(Script::Start(command, ScriptEnvironment(rdma)));
   const Phase reached = Follow(job, *script, IsRootMounted, warnings);
   if (script->status() && !job.stop.stop_requested()) {
     job.OwnModule(job.IsLoaded("nvidia"));
+    if (shortcut.Abandon())
+      return Fail(ErrorKind::kExpired, "ending, so that the image's installer has a fresh container");
     Failure failure = Explain(script->log(), reached, job.Context());
     if (!rdma && failure.finding.reason == reason::kPeermemLoadFailed)
       failure.finding.reason = reason::kDriverInstallFailed;
@@ -99,7 +113,8 @@ Result<> InstallDriver(Job& job) {
   }
   if (!job.stop.stop_requested()) {
     if (!rdma_failure) memory.Forget();
-    Serve(job, *script, warnings, rdma);
+    job.Record({shortcut.way(), (Steady::now() - begun) / 1ms});
+    Serve(job, *script, shortcut, warnings, rdma);
   }
   ShutDown(job, *script);
   if (job.stop.stop_requested()) return {};

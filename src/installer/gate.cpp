@@ -5,6 +5,7 @@
 #include "driver/users.h"
 #include "gpu/pci.h"
 #include "installer/network.h"
+#include "installer/shortcut.h"
 #include "signature/advice.h"
 
 namespace greenlight::installer {
@@ -19,13 +20,6 @@ std::string SignaturesEnforced(const host::Host& host) {
   }
   const std::string lockdown = host.ReadAttribute("/sys/kernel/security/lockdown");
   return lockdown.contains('[') && !lockdown.contains("[none]") ? "/sys/kernel/security/lockdown: " + lockdown : "";
-}
-
-// Images since 2026 leave a module alone that was loaded with the same settings.
-bool ScriptKeepsModule(const Job& job) {
-  const std::string script = ReadFile(FindProgram("nvidia-driver").value_or("")).value_or("");
-  return script.contains("_should_skip_kernel_module_reload") &&
-         job.host.ReadAttribute("/run/nvidia/nvidia-driver.state") == job.report().digest;
 }
 
 }  // namespace
@@ -62,7 +56,7 @@ Findings Gate::Try() {
 }
 
 std::optional<Finding> Gate::FreeFromOldDriver() const {
-  if (!job_.IsLoaded("nvidia") || ScriptKeepsModule(job_)) return std::nullopt;
+  if (!job_.IsLoaded("nvidia") || KeepsModule(job_)) return std::nullopt;
   const Strings users = driver::FindUsers(job_.host);
   if (users.empty()) {
     PrepareUnload(job_);

@@ -40,6 +40,10 @@ void Job::OwnModule(bool owns) {
   Publish();
 }
 
+void Job::Record(const driver::Provenance& provenance) {
+  if (std::exchange(report_.provenance, provenance) != provenance) Publish();
+}
+
 void Job::Publish() const {
   if (const Result<> written = driver::WriteReport(host, role, report_); !written) {
     LogWarning("{}", written.error().message);

@@ -16,6 +16,7 @@ class Job {
   // Logs and writes the report, if it has changed.
   void Report(driver::Phase phase, Findings findings = {});
   void OwnModule(bool owns);
+  void Record(const driver::Provenance& provenance);
   [[nodiscard]] const driver::PodReport& report() const { return report_; }
 
   [[nodiscard]] signature::Context Context() const;

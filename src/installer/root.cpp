@@ -15,6 +15,16 @@ bool IsRootMounted() {
          own.st_ino == shown.st_ino;
 }
 
+Result<> MountRoot() {
+  TRY(host::Host("/").MakeFolder(driver::kPodRoot));
+  if (mount(nullptr, "/sys", nullptr, MS_REC | MS_UNBINDABLE, nullptr) != 0 ||
+      mount(nullptr, "/sys", nullptr, MS_PRIVATE, nullptr) != 0 ||
+      mount("/", driver::kPodRoot, nullptr, MS_BIND | MS_REC, nullptr) != 0) {
+    return FailErrno("mount", driver::kPodRoot);
+  }
+  return {};
+}
+
 Result<> ClearStaleRoot() {
   while (umount2(driver::kPodRoot, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
     LogInfo("greenlight: unmounted a stale driver root");

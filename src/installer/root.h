@@ -10,4 +10,7 @@ bool IsRootMounted();
 // Detaches what an earlier container left there. Containers that have files from it keep them.
 Result<> ClearStaleRoot();
 
+// Shows this container's tree to the host, as NVIDIA's script does.
+Result<> MountRoot();
+
 }  // namespace greenlight::installer

@@ -15,10 +15,11 @@ constexpr size_t kKeptOutput = size_t{4} << 20U;
 
 }  // namespace
 
-Result<std::unique_ptr<Script>> Script::Start(Strings arguments, const Strings& environment) {
-  arguments[0] = TRY(FindProgram(arguments[0]));
+Result<std::unique_ptr<Script>> Script::Start(Strings arguments, const Strings& environment, const std::string& root) {
+  if (root.empty()) arguments[0] = TRY(FindProgram(arguments[0]));
   Pipe output = TRY(OpenPipe());
-  const pid_t pid = TRY(Spawn({.arguments = arguments, .environment = environment}, output.write, output.write));
+  const pid_t pid =
+      TRY(Spawn({.arguments = arguments, .environment = environment, .root = root}, output.write, output.write));
   return std::make_unique<Script>(pid, std::move(output.read));
 }
 
@@ -54,5 +55,17 @@ void Script::Terminate(Duration grace) {
   if (!status_) kill(-pid_, SIGTERM);  // The whole group, since a shell runs its trap only after the current command.
   for (const auto deadline = Steady::now() + grace; !status_ && Steady::now() < deadline;) Pump(50ms);
 }
+
+Result<> RunToEnd(const Command& command, std::string* log) {
+  const auto script = TRY(Script::Start(
+      command.arguments, command.environment.empty() ? CurrentEnvironment() : command.environment, command.root));
+  while (!script->status() && !command.stop.stop_requested()) script->Pump(20ms);
+  if (log != nullptr) *log = script->log();
+  if (script->status() == 0) return {};
+  const Strings lines = Split(script->log(), "\n");
+  return Fail(ErrorKind::kOther, "{} failed: {}", command.arguments[0], lines.empty() ? "" : Printable(lines.back()));
+}
+
+std::string ReadImageScript() { return ReadFile(FindProgram("nvidia-driver").value_or("")).value_or(""); }
 
 }  // namespace greenlight::installer

@@ -12,8 +12,9 @@ namespace greenlight::installer {
 // Daemons that it leaves behind may go on writing, so its end is never taken from the pipe's.
 class Script {
  public:
-  // The first argument is looked up in PATH.
-  static Result<std::unique_ptr<Script>> Start(Strings arguments, const Strings& environment);
+  // The first argument is looked up in PATH, unless it is to run in another `root`.
+  static Result<std::unique_ptr<Script>> Start(Strings arguments, const Strings& environment,
+                                               const std::string& root = "");
   Script(pid_t pid, Fd output) : pid_(pid), output_(std::move(output)) {}
   // Kills it, and with it what it has started and not detached. It gets no chance to clean up.
   ~Script();
@@ -32,5 +33,11 @@ class Script {
   std::optional<int> status_;
   std::string log_;
 };
+
+// With no deadline, and with our environment unless it has one.
+Result<> RunToEnd(const Command& command, std::string* log = nullptr);
+
+// The text of the image's entry point, which shows what it can do.
+std::string ReadImageScript();
 
 }  // namespace greenlight::installer

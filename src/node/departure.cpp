@@ -16,7 +16,9 @@ std::optional<api::GpuNodeStatus> Depart(const host::Host& host) {
   if (left.empty()) note(host.RemoveTree(host::kRecordsFolder));  // Else the journal shows what to undo by hand.
   note(WriteValidations(host, {}, {}));
   api::GpuNodeStatus status{.removed = true};
-  if (!left.empty()) status.findings.push_back({.reason = reason::kRemovalIncomplete, .cause = "some of our changes had to stay", .evidence = left});
+  if (!left.empty())
+    status.findings.push_back(
+        {.reason = reason::kRemovalIncomplete, .cause = "some of our changes had to stay", .evidence = left});
   return status;
 }
 

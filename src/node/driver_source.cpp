@@ -43,7 +43,9 @@ Result<> SettleHandover(const host::Host& host, api::Handover handover) {
   if (handover == api::Handover::kNone) return {};
   const std::optional<driver::PodReport> report = driver::ReadPodReport(host);
   if (handover == api::Handover::kTheirs) {
-    return report && !host::IsRunning(host, report->pid, "greenlight-driver") ? driver::RemoveReport(host, driver::kDriverRole) : Result<>();
+    return report && !host::IsRunning(host, report->pid, "greenlight-driver")
+               ? driver::RemoveReport(host, driver::kDriverRole)
+               : Result<>();
   }
   if (report || !driver::ReadModule(host).IsLoaded()) return {};
   return driver::WriteReport(host, driver::kDriverRole, {.phase = driver::Phase::kStopped, .owns_module = true});

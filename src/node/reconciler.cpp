@@ -51,7 +51,7 @@ Reconciler::Reconciler(const host::Host& host, const std::string& node, Programs
 api::GpuNodeStatus Reconciler::Pass(const api::GpuNodeSpec& given) {
   clock_.BeginPass();
   const Result<> settled = SettleHandover(host_, given.driver.handover);
-Facts facts = ObserveHost(host_, given);
+  Facts facts = ObserveHost(host_, given);
   NoteExtra(settled, facts);
   const api::GpuNodeSpec spec = Localize(given, facts);
   WatchFolders(facts, spec);
@@ -91,7 +91,7 @@ Duration Reconciler::PatienceAfter(const Facts& facts, const api::GpuNodeSpec& s
     return finding.severity != Severity::kWarning && finding.reason != reason::kGpuUsedElsewhere;
   };
   if (spec.driver.replacing) return 1s;
-if (std::ranges::any_of(status.findings, is_awaited) || !facts.mig.changing.empty() || monitor_.IsResting())
+  if (std::ranges::any_of(status.findings, is_awaited) || !facts.mig.changing.empty() || monitor_.IsResting())
     return 2s;
   // The kubelet does not tell when a pod has ended, and its labels should not outlast it on the metrics.
   const Duration interval(facts.holdings.empty() ? 30'000 : spec.metrics.interval_ms);
@@ -207,7 +207,8 @@ void Reconciler::Advertise(Facts& facts, const api::GpuNodeSpec& spec, bool usab
 void Reconciler::WatchGpus(const Facts& facts, const api::GpuNodeSpec& spec, bool driver_ready) {
   gpu::WatchRequest request{.fields = {"DEV_GPU_UTIL"}, .interval = Duration(spec.metrics.interval_ms)};
   const bool lets_go = facts.users && facts.users->empty();
-  if (driver_ready && !lets_go && (spec.device_plugin || spec.metrics.gpus)) request.addresses = GpusToWatch(facts, spec);
+  if (driver_ready && !lets_go && (spec.device_plugin || spec.metrics.gpus))
+    request.addresses = GpusToWatch(facts, spec);
   if (spec.metrics.gpus) request.fields = metrics::ReadingsFor(metrics::CountersOf(spec.metrics));
   for (const gpu::Device& device : facts.inventory.devices) request.layouts += device.vitals.layout;
   {

@@ -49,6 +49,7 @@ api::HostStatus DescribeHost(const Facts& facts) {
 
 api::DriverStatus DescribeDriver(const Facts& facts) {
   const bool from_pod = facts.source == api::DriverSource::kPod && facts.pod;
+  const driver::Provenance provenance = from_pod ? facts.pod->provenance : driver::Provenance();
   return {
       .version = facts.module.IsLoaded() ? facts.module.version : facts.inventory.driver_version,
       .root = facts.install ? facts.install->root : "",
@@ -56,6 +57,10 @@ api::DriverStatus DescribeDriver(const Facts& facts) {
       .phase = std::string(from_pod ? NameOf(facts.pod->phase) : ""),
       .idle = facts.users && facts.users->empty(),
       .digest = from_pod ? facts.pod->digest : "",
+      .way = std::string(NameOf(provenance.way)),
+      .install_milliseconds = provenance.milliseconds,
+      .next_kernel = provenance.next_kernel,
+      .reboot = std::string(from_pod ? NameOf(provenance.reboot) : ""),
   };
 }
 
@@ -79,8 +84,8 @@ std::string ProofKey(const Facts& facts, const api::GpuNodeStatus& status, const
   // The pod cannot choose its GPU.
   if (!spec.validate || !spec.device_plugin || !std::ranges::all_of(facts.offer.units, &gpu::Unit::runs_cuda))
     return "";
-  return Fingerprint(Format("{} {}{} {} {} {} {}", status.boot_id, status.driver.version, status.driver.digest, status.driver.root,
-                            static_cast<int>(status.runtime.injection), status.runtime.version,
+  return Fingerprint(Format("{} {}{} {} {} {} {}", status.boot_id, status.driver.version, status.driver.digest,
+                            status.driver.root, static_cast<int>(status.runtime.injection), status.runtime.version,
                             spec.runtime.install_dir));
 }
 

@@ -22,7 +22,7 @@ void AddPolicy(const JsonArray& policies, FleetReport& report) {
   const Json& upgrade = kube::ConditionOf(*policy, api::kUpgradeCondition);
   report.upgrade = Split(Text(At(upgrade, "message")), "\n");
   report.upgrade_stopped = At(upgrade, "status") == "False";
-report.ignored_settings = Split(Text(At(kube::ConditionOf(*policy, api::kIgnoredCondition), "message")), ",");
+  report.ignored_settings = Split(Text(At(kube::ConditionOf(*policy, api::kIgnoredCondition), "message")), ",");
 }
 
 std::int64_t CountAllocatable(const Json& node, const api::GpuNodeStatus& status) {
@@ -41,8 +41,9 @@ void AddNode(const Json& node, const api::GpuNodeStatus& status, FleetReport& re
                           status.gpu_count, CountAllocatable(node, status), status.model, status.driver.version, "",
                           status.conditions, status.gpus});
   std::erase_if(report.nodes.back().steps, [](const api::Condition& step) { return step.type == "Ready"; });
-  if (const std::string state = Text(At(node, "metadata", "labels", api::kUpgradeStateLabel)); state != "upgrade-done") report.nodes.back().upgrade = state;
-Findings findings = status.findings;
+  if (const std::string state = Text(At(node, "metadata", "labels", api::kUpgradeStateLabel)); state != "upgrade-done")
+    report.nodes.back().upgrade = state;
+  Findings findings = status.findings;
   if (condition.status == "False" && (findings.empty() || findings.front().reason != condition.reason)) {
     findings = {FromSummary(condition.reason, condition.message)};
   }
@@ -82,7 +83,7 @@ std::string Render(const FleetReport& report, Style style) {
   if (!report.upgrade.empty()) text += "\nDriver upgrade:\n";
   for (const std::string& line : report.upgrade) text += Format("  {}\n", Printable(line));
 
-std::vector<Strings> rows = {{"NODE", "READY", "GPUS", "MODEL", "DRIVER", "REASON"}};
+  std::vector<Strings> rows = {{"NODE", "READY", "GPUS", "MODEL", "DRIVER", "REASON"}};
   for (const NodeRow& node : report.nodes) {
     const std::string gpus = node.allocatable > node.gpus ? Format("{} as {}", node.gpus, node.allocatable)
                                                           : Format("{}/{}", node.allocatable, node.gpus);

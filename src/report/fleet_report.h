@@ -41,7 +41,7 @@ struct FleetReport {
   Strings ignored_settings;
   std::vector<NodeRow> nodes;
   Findings findings;  // What blocks a node comes first.
-  Strings upgrade;  // The progress of a driver's rollout.
+  Strings upgrade;    // The progress of a driver's rollout.
   bool upgrade_stopped = false;
 
   [[nodiscard]] bool IsWell() const { return state == "ready" && !HasError(findings) && !upgrade_stopped; }

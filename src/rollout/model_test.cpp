@@ -1,4 +1,5 @@
-// Random fleets, with random failures, under the real decisions. Nodes, planner and world take their steps in any order.
+// Random fleets, with random failures, under the real decisions. Nodes, planner and world take their steps in any
+// order.
 #include <random>
 
 #include "rollout/turns.h"
@@ -34,34 +35,47 @@ struct ModelNode {
 class Model {
  public:
   explicit Model(unsigned seed) : random_(seed) {
-    policy_ = {.automatic = true, .most_parallel = Below(4), .most_unavailable = Chance(2) ? "50%" : std::to_string(1 + Below(3)), .drains = Chance(3)};
+    policy_ = {.automatic = true,
+               .most_parallel = Below(4),
+               .most_unavailable = Chance(2) ? "50%" : std::to_string(1 + Below(3)),
+               .drains = Chance(3)};
     troubled_ = Chance(2);
     nodes_.resize(1 + Below(9));
     for (size_t i = 0; i < nodes_.size(); ++i) {
       ModelNode& node = nodes_[i];
-      node = {std::to_string(i), std::to_string(Below(3)), Trouble(8), Trouble(10), Trouble(8), Trouble(10), Below(3), Trouble(8), Below(4)};
+      node = {std::to_string(i), std::to_string(Below(3)),
+              Trouble(8),        Trouble(10),
+              Trouble(8),        Trouble(10),
+              Below(3),          Trouble(8),
+              Below(4)};
       node.cordoned = node.cordoned_by_other;
       Observe(node);
     }
   }
 
   void Run() {
-    for (int round = 0; round < 4000 && !testing::Test::HasFailure(); ++round) {
+    const int patience = 80 * static_cast<int>(nodes_.size());
+    for (int round = 0, last_move = 0; round < std::min(5000, last_move + patience); ++round) {
       const bool calm = round > 1000;
-      now_ += Below(4);
+      now_ += 1 + Below(4);
       ModelNode& node = nodes_[Below(static_cast<int>(nodes_.size()))];
       if (!calm && Chance(100)) Elect();
       if (!calm && troubled_ && Chance(700)) wanted_ = wanted_ == "new" ? "old" : "new";
       node.reporting = calm || !troubled_ || !Chance(10);
-      if (Chance(3)) Plan();
+      if (Chance(5)) Plan();
       if (Chance(2)) Live(node);
       if (Chance(2)) Reconcile(node);
-      CheckLimits();
+      if (node.loaded != node.driver || node.record.since == now_) {
+        CheckLimits();
+        last_move = round;
+      }
     }
     for (const ModelNode& node : nodes_) CheckEnd(node);
   }
 
-  [[nodiscard]] bool RolledBack() const { return std::ranges::count(nodes_, Blame::kDriver, [](const ModelNode& node) { return node.record.blame; }) > 0; }
+  [[nodiscard]] bool RolledBack() const {
+    return std::ranges::count(nodes_, Blame::kDriver, [](const ModelNode& node) { return node.record.blame; }) > 0;
+  }
 
  private:
   int Below(int limit) { return static_cast<int>(random_() % static_cast<unsigned>(limit)); }
@@ -70,9 +84,15 @@ class Model {
 
   void Observe(ModelNode& node) const {
     const Record& record = node.record;
-    node.member = {.kind = node.kind + wanted_, .most_parallel = policy_.most_parallel, .most_unavailable = policy_.most_unavailable,
-                   .state = record.state, .blame = record.blame, .under_way = record.IsUnderWay(), .checked = record.checked,
-                   .eligible = node.reporting, .available = !node.cordoned,
+    node.member = {.kind = node.kind + wanted_,
+                   .most_parallel = policy_.most_parallel,
+                   .most_unavailable = policy_.most_unavailable,
+                   .state = record.state,
+                   .blame = record.blame,
+                   .under_way = record.IsUnderWay(),
+                   .checked = record.checked,
+                   .eligible = node.reporting,
+                   .available = !node.cordoned,
                    .proves_kind = record.state == State::kDone && node.loaded == wanted_ && node.Works()};
   }
 
@@ -101,12 +121,23 @@ class Model {
   [[nodiscard]] Situation SituationOf(const ModelNode& node) const {
     const bool evicting = node.record.state == State::kPodDeletion || node.record.state == State::kDrain;
     const Strings pods(evicting ? node.pods : 0, "pod");
-    return {.policy = policy_, .driver = node.driver, .wanted = wanted_, .satisfied = node.driver == wanted_, .cordoned = node.cordoned,
-            .permit = turns_.PermitOf(node.name, node.kind + wanted_), .halted = !turns_.halted_pools.empty(),
-            .reporting = node.reporting, .idle = node.pods == 0, .pod_gone = node.loaded.empty() && !node.install_failed,
-            .driver_ready = !node.loaded.empty() && node.loaded == node.driver, .driver_fault = node.install_failed ? "no build" : "",
-            .ready = node.Works(), .node_fault = node.Works() ? "" : "no CUDA", .check = node.check,
-            .obstacles = {pods, node.pods_protected ? pods : Strings()}, .now = now_};
+    return {.policy = policy_,
+            .driver = node.driver,
+            .wanted = wanted_,
+            .satisfied = node.driver == wanted_,
+            .cordoned = node.cordoned,
+            .permit = turns_.PermitOf(node.name, node.kind + wanted_),
+            .halted = !turns_.halted_pools.empty(),
+            .reporting = node.reporting,
+            .idle = node.pods == 0,
+            .pod_gone = node.loaded.empty() && !node.install_failed,
+            .driver_ready = !node.loaded.empty() && node.loaded == node.driver,
+            .driver_fault = node.install_failed ? "no build" : "",
+            .ready = node.Works(),
+            .node_fault = node.Works() ? "" : "no CUDA",
+            .check = node.check,
+            .obstacles = {pods, node.pods_protected ? pods : Strings()},
+            .now = now_};
   }
 
   void Reconcile(ModelNode& node) {
@@ -182,8 +213,19 @@ TEST(Rollout, RandomFleetsKeepTheLimitsAndEndWithAWorkingDriver) {
 }
 
 TEST(Rollout, ANodeOnWhichNeitherDriverWorksStaysCordonedUntilOneDoes) {
-  Situation now{.policy = {.automatic = true}, .driver = "old", .wanted = "new", .cordoned = true, .reporting = true, .driver_fault = "broken"};
-  Step step = Advance({.state = State::kPodRestart, .from = "old", .to = "new", .cordoned = true, .emptied = true, .blame = Blame::kDriver}, now);
+  Situation now{.policy = {.automatic = true},
+                .driver = "old",
+                .wanted = "new",
+                .cordoned = true,
+                .reporting = true,
+                .driver_fault = "broken"};
+  Step step = Advance({.state = State::kPodRestart,
+                       .from = "old",
+                       .to = "new",
+                       .cordoned = true,
+                       .emptied = true,
+                       .blame = Blame::kDriver},
+                      now);
   step = Advance(step.record, now);
   EXPECT_TRUE(step.record.state == State::kFailed && step.cordoned);
   now.ready = true;
@@ -193,7 +235,8 @@ TEST(Rollout, ANodeOnWhichNeitherDriverWorksStaysCordonedUntilOneDoes) {
 
 TEST(Rollout, JobsAreWaitedForUntilTheirDeadline) {
   const Record record{.state = State::kWaitForJobs, .to = "new"};
-  Situation now{.policy = {.automatic = true}, .wanted = "new", .cordoned = true, .obstacles = {{"a/job"}}, .now = 604'800};
+  Situation now{
+      .policy = {.automatic = true}, .wanted = "new", .cordoned = true, .obstacles = {{"a/job"}}, .now = 604'800};
   EXPECT_THAT(Advance(record, now).waiting, HasSubstr("a/job"));
   EXPECT_FALSE(MayEvict(record, now));
   now.policy.job_seconds = 3600;

@@ -7,14 +7,29 @@
 // How far one node has come with a new driver. It is kept on the Node, so any leader can carry on.
 namespace greenlight::rollout {
 
-enum class State : std::uint8_t { kDone, kRequired, kCordon, kWaitForJobs, kPodDeletion, kDrain, kPodRestart, kValidation, kUncordon, kFailed };
+enum class State : std::uint8_t {
+  kDone,
+  kRequired,
+  kCordon,
+  kWaitForJobs,
+  kPodDeletion,
+  kDrain,
+  kPodRestart,
+  kValidation,
+  kUncordon,
+  kFailed
+};
 constexpr auto Names(State /*tag*/) {
-  return std::to_array<std::string_view>({"upgrade-done", "upgrade-required", "cordon-required", "wait-for-jobs-required", "pod-deletion-required", "drain-required", "pod-restart-required", "validation-required", "uncordon-required", "upgrade-failed"});
+  return std::to_array<std::string_view>(
+      {"upgrade-done", "upgrade-required", "cordon-required", "wait-for-jobs-required", "pod-deletion-required",
+       "drain-required", "pod-restart-required", "validation-required", "uncordon-required", "upgrade-failed"});
 }
 
 // What failed. Only the driver's own failure stops the other nodes.
 enum class Blame : std::uint8_t { kNone, kCheck, kWorkloads, kDriver };
-constexpr auto Names(Blame /*tag*/) { return std::to_array<std::string_view>({"none", "check", "workloads", "driver"}); }
+constexpr auto Names(Blame /*tag*/) {
+  return std::to_array<std::string_view>({"none", "check", "workloads", "driver"});
+}
 
 struct Record {
   State state = State::kDone;

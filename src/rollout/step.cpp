@@ -27,16 +27,36 @@ class Walker {
     }
     if (is_clearing && !now_.cordoned) step_.cordoned = record_.cordoned = true;
     switch (state) {
-      case State::kDone: Begin(now_.requested); break;
-      case State::kRequired: AwaitTurn(); break;
-      case State::kCordon: Enter(State::kWaitForJobs); break;
-      case State::kWaitForJobs: AwaitJobs(); break;
-      case State::kPodDeletion: Clear(now_.policy.deletion); break;
-      case State::kDrain: Clear(now_.policy.drain); break;
-      case State::kPodRestart: record_.emptied ? Install() : Empty(); break;
-      case State::kValidation: Validate(); break;
-      case State::kUncordon: Uncordon(); break;
-      case State::kFailed: Linger(); break;
+      case State::kDone:
+        Begin(now_.requested);
+        break;
+      case State::kRequired:
+        AwaitTurn();
+        break;
+      case State::kCordon:
+        Enter(State::kWaitForJobs);
+        break;
+      case State::kWaitForJobs:
+        AwaitJobs();
+        break;
+      case State::kPodDeletion:
+        Clear(now_.policy.deletion);
+        break;
+      case State::kDrain:
+        Clear(now_.policy.drain);
+        break;
+      case State::kPodRestart:
+        record_.emptied ? Install() : Empty();
+        break;
+      case State::kValidation:
+        Validate();
+        break;
+      case State::kUncordon:
+        Uncordon();
+        break;
+      case State::kFailed:
+        Linger();
+        break;
     }
     return step_;
   }
@@ -89,7 +109,8 @@ class Walker {
     if (pods.remaining.empty()) return Enter(State::kPodRestart);
     step_.waiting = Format("pods to end: {}", JoinSome(pods.remaining, 5));
     if (!pods.refusals.empty()) step_.waiting = Format("evictions that are refused: {}", JoinSome(pods.refusals, 3));
-    if (!pods.protected_pods.empty()) step_.waiting = Format("pods that may not be evicted: {}", JoinSome(pods.protected_pods, 5));
+    if (!pods.protected_pods.empty())
+      step_.waiting = Format("pods that may not be evicted: {}", JoinSome(pods.protected_pods, 5));
     if (Expired(rules.seconds) || (CanDrain() && !pods.protected_pods.empty())) DrainOrGiveUp();
   }
 
@@ -163,8 +184,8 @@ class Walker {
 }  // namespace
 
 bool MayEvict(const Record& record, const Situation& situation) {
-  return (record.state == State::kPodDeletion || record.state == State::kDrain) && situation.cordoned && situation.reporting &&
-         !IsCalledOff(record, situation) && situation.obstacles.protected_pods.empty();
+  return (record.state == State::kPodDeletion || record.state == State::kDrain) && situation.cordoned &&
+         situation.reporting && !IsCalledOff(record, situation) && situation.obstacles.protected_pods.empty();
 }
 
 Step Advance(const Record& record, const Situation& situation) { return Walker(record, situation).Walk(); }

@@ -13,7 +13,8 @@ bool HoldsPlace(const Member& member) { return member.under_way || member.blame 
 
 class PoolPlanner {
  public:
-  PoolPlanner(const Members& members, const Turns& before, Turns& turns) : members_(members), before_(before), turns_(turns) {
+  PoolPlanner(const Members& members, const Turns& before, Turns& turns)
+      : members_(members), before_(before), turns_(turns) {
     const Member& any = *members.front().second;
     places_ = any.most_parallel == 0 ? static_cast<int>(members.size()) : any.most_parallel;
     spare_ = api::ResolveUnavailable(any.most_unavailable, members.size()).value_or(1);
@@ -63,7 +64,8 @@ class PoolPlanner {
   [[nodiscard]] const char* WhyNotNow(const Member& member) const {
     if (places_ <= 0) return "maxParallelUpgrades";
     if (member.available && spare_ <= 0) return "maxUnavailable, which counts every node that is cordoned or not Ready";
-    return !proven_.contains(member.kind) && busy_kinds_.contains(member.kind) ? "the first node of their kind" : nullptr;
+    return !proven_.contains(member.kind) && busy_kinds_.contains(member.kind) ? "the first node of their kind"
+                                                                               : nullptr;
   }
 
   void Describe() {
@@ -75,15 +77,19 @@ class PoolPlanner {
     }
     if (counts[State::kDone] == members_.size()) return;
     const std::string& pool = members_.front().second->pool;
-    std::string line = Format("{}{} of {} done", pool.empty() ? "" : pool + ": ", counts[State::kDone], Count(members_.size(), "node"));
+    std::string line = Format("{}{} of {} done", pool.empty() ? "" : pool + ": ", counts[State::kDone],
+                              Count(members_.size(), "node"));
     if (counts[State::kFailed] > 0) line += Format(", {} failed", counts[State::kFailed]);
     if (counts[State::kRequired] > 0) line += Format(", {} to come", counts[State::kRequired]);
     if (halted_ || !hindrance_.empty()) line += halted_ ? "; stopped" : "; held by " + hindrance_;
     turns_.progress.push_back(line);
-    std::ranges::stable_sort(noted, std::greater(), [](const auto& each) { return std::pair(each.second->blame == Blame::kDriver, each.second->under_way); });
+    std::ranges::stable_sort(noted, std::greater(), [](const auto& each) {
+      return std::pair(each.second->blame == Blame::kDriver, each.second->under_way);
+    });
     noted.resize(std::min(noted.size(), kMostNotes));
     for (const auto& [name, member] : noted)
-      turns_.progress.push_back(Format("{}: {}{}{}", name, NameOf(member->state), member->note.empty() ? "" : ": ", member->note));
+      turns_.progress.push_back(
+          Format("{}: {}{}{}", name, NameOf(member->state), member->note.empty() ? "" : ": ", member->note));
   }
 
   const Members& members_;

@@ -52,7 +52,8 @@ std::string TextOf(Stretch lines) {
 // Settings that follow a table of ours would end up in the table before it.
 bool ContinuesOurTable(Stretch ours, Stretch rest) {
   const auto is_header = [](std::string_view line) { return Trim(line).starts_with('['); };
-  const auto next = std::ranges::find_if(rest, [](std::string_view line) { return !Trim(line).empty() && !Trim(line).starts_with('#'); });
+  const auto next = std::ranges::find_if(
+      rest, [](std::string_view line) { return !Trim(line).empty() && !Trim(line).starts_with('#'); });
   return std::ranges::any_of(ours, is_header) && next != rest.end() && !is_header(*next);
 }
 
@@ -86,7 +87,9 @@ std::optional<std::string> Unapply(std::string_view before, std::string_view aft
   // Between two lines that all three have, the three stretches are weighed.
   for (size_t i = 0, from = 0, old_from = 0, current_from = 0; i <= base.size(); ++i) {
     if (in_old[i] == kUnmatched || in_current[i] == kUnmatched) continue;
-    const auto stretch = Resolve(Stretch(old_lines).subspan(old_from, in_old[i] - old_from), Stretch(base).subspan(from, i - from), Stretch(lines).subspan(current_from, in_current[i] - current_from));
+    const auto stretch =
+        Resolve(Stretch(old_lines).subspan(old_from, in_old[i] - old_from), Stretch(base).subspan(from, i - from),
+                Stretch(lines).subspan(current_from, in_current[i] - current_from));
     if (!stretch) return std::nullopt;
     merged += *stretch;
     if (i < base.size()) merged += base[i];

@@ -34,7 +34,11 @@ check() {
     } | grep -v ' info ' | tail -n 15
   } 2>&1 | sed 's/^/      /' || true
   echo failed >>"$E2E_RESULTS"
+  [[ -z ${ENDS_SUITE:-} ]] || exit 1
 }
+
+# step FUNCTION: a check that those after it build on.
+step() { ENDS_SUITE=1 check "$@"; }
 
 skip() {
   echo "skip  $*"

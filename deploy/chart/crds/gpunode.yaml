@@ -40,6 +40,7 @@ spec:
                   properties:
                     manage: {type: boolean, description: "Give the node a driver pod if it has no driver."}
                     retry: {type: string, description: "A new value has a failed build tried again."}
+                    cache: {type: boolean, description: "Keep built modules, and build from the host's headers."}
                     replacing: {type: boolean, description: "The driver pod is replaced once the GPUs have no users."}
                     handover:
                       description: Whether the node has, or has just had, the driver pod of NVIDIA's operator.
@@ -198,6 +199,10 @@ spec:
                       type: string
                       enum: [unknown, none, host, pod, other]
                     phase: {type: string, description: "Of the driver pod."}
+                    way: {type: string, description: "How the pod got its modules: cache, hostHeaders, installer or kept."}
+                    installMilliseconds: {type: integer, description: "How long that took, with user space and daemons."}
+                    nextKernel: {type: string, description: "One that is installed and not yet booted."}
+                    reboot: {type: string, description: "Whether the driver builds for it: safe, unsafe, checking or unknown."}
                     digest: {type: string, description: "Of the settings that shape the driver pod's driver."}
                     idle: {type: boolean, description: "The GPUs have no users. Set only while the spec says `replacing`."}
                 runtime:

@@ -1,4 +1,6 @@
 // The entry point of every container of the driver pod. It is static, since it runs in NVIDIA's images.
+#include <unistd.h>
+
 #include "base/log.h"
 #include "installer/roles.h"
 #include "installer/root.h"
@@ -7,9 +9,12 @@ namespace greenlight {
 namespace {
 
 constexpr char kUsage[] =
-    "usage: greenlight-driver prepare FOLDER | copy FOLDER | pulled | ready | ROLE COMMAND...; it runs in the driver pod";
+    "usage: greenlight-driver prepare FOLDER | copy FOLDER | pulled | ready | finish | prebuild KERNEL | ROLE "
+    "COMMAND...; it runs in the driver pod";
 
-Result<> CopyTo(const std::string& folder) { return host::Host(folder).WriteFile("/greenlight-driver", TRY(ReadFile(OwnPath())), 0755); }
+Result<> CopyTo(const std::string& folder) {
+  return host::Host(folder).WriteFile("/greenlight-driver", TRY(ReadFile(OwnPath())), 0755);
+}
 
 // The init container, in our own image. A stale root must go before the kubelet mounts folders from below it.
 Result<> Prepare(const std::string& folder) {
@@ -26,7 +31,17 @@ Result<> IsReady(const host::Host& host) {
 Result<> RunRole(installer::Job& job) {
   if (job.role == driver::kDriverRole) return installer::InstallDriver(job);
   if (job.role == driver::kCheckRole) return installer::CheckDriver(job);
-return job.role == "peermem" ? installer::KeepPeermem(job) : installer::BuildInSidecar(job);
+  return job.role == "peermem" ? installer::KeepPeermem(job) : installer::BuildInSidecar(job);
+}
+
+// As a child of the driver container's supervisor.
+Result<> Assist(const host::Host& host, const Strings& arguments) {
+  installer::Job job(host, arguments[0], {"nvidia-driver", "init"}, StopOnSignals().get_token());
+  if (job.role == "finish") return installer::FinishInstall(job);
+  Result<> built = installer::Prebuild(job, arguments[1]);
+  if (!FailedWith(built, ErrorKind::kInvalid)) return built;
+  Print(built.error().message + "\n");
+  _exit(installer::kDoesNotCompile);
 }
 
 Result<> Main(const Strings& arguments) {
@@ -35,11 +50,14 @@ Result<> Main(const Strings& arguments) {
   const host::Host host("/proc/1/root");
   if (arguments == Strings{"ready"}) return IsReady(host);
   if (arguments == Strings{"pulled"}) return {};  // The check pod only wants the image to be there.
-if (arguments.size() < 2) return Fail(ErrorKind::kInvalid, "{}", kUsage);
+  if (arguments == Strings{"finish"} || (arguments.size() == 2 && arguments[0] == "prebuild"))
+    return Assist(host, arguments);
+  if (arguments.size() < 2) return Fail(ErrorKind::kInvalid, "{}", kUsage);
   const std::string& role = arguments[0];
   if (role == "prepare") return Prepare(arguments[1]);
   if (role == "copy") return CopyTo(arguments[1]);
-  if (role != driver::kDriverRole && role != driver::kCheckRole && role != driver::kToolkitRole && !Contains(driver::kSidecarRoles, role)) {
+  if (role != driver::kDriverRole && role != driver::kCheckRole && role != driver::kToolkitRole &&
+      !Contains(driver::kSidecarRoles, role)) {
     return Fail(ErrorKind::kInvalid, "{}", kUsage);
   }
 

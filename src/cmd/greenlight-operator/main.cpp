@@ -37,12 +37,12 @@ Result<> Main(const Strings& arguments) {
   const kube::Config config = TRY(kube::LoadConfig({.kubeconfig = flags.Get("kubeconfig")}));
   kube::Client client(config, fleet::kManager, stop);
   if (flags.words == Strings{"apply-crds"}) return fleet::ApplyCrds(client);
-std::string name_space = flags.Get("namespace", GetEnv("OPERATOR_NAMESPACE"));
+  std::string name_space = flags.Get("namespace", GetEnv("OPERATOR_NAMESPACE"));
   if (name_space.empty()) name_space = config.default_namespace;
   if (name_space.empty() || !flags.words.empty()) {
-    return Fail(
-        ErrorKind::kInvalid,
-        "usage: greenlight-operator apply-crds | --namespace NAME [--health-port PORT] [--metrics-port PORT] [--kubeconfig FILE]");
+    return Fail(ErrorKind::kInvalid,
+                "usage: greenlight-operator apply-crds | --namespace NAME [--health-port PORT] [--metrics-port PORT] "
+                "[--kubeconfig FILE]");
   }
 
   fleet::Meters meters;
@@ -52,7 +52,7 @@ std::string name_space = flags.Get("namespace", GetEnv("OPERATOR_NAMESPACE"));
   }));
 
   if (!fleet::AwaitFreeCluster(client, name_space, stop)) return {};
-const std::string identity = Format("{}_{}", host::ReadIdentity(host::Host("/")).name,
+  const std::string identity = Format("{}_{}", host::ReadIdentity(host::Host("/")).name,
                                       Fingerprint(Format("{} {}", getpid(), FormatMicroTime(WallClock::now()))));
   return kube::RunAsLeader(
       client, {name_space, kLease, identity},

@@ -53,14 +53,15 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
       ->required();
   CLI::App* uninstall = app.add_subcommand("uninstall", "Stops the operator, and undoes its changes to every node");
   uninstall->add_flag("--yes", options.yes, "Go ahead");
-  uninstall->add_option("--timeout", options.timeout_seconds, "Seconds to wait for the nodes' agents")->check(CLI::Range(1, 86400));
+  uninstall->add_option("--timeout", options.timeout_seconds, "Seconds to wait for the nodes' agents")
+      ->check(CLI::Range(1, 86400));
   uninstall->add_flag("--never-fail", options.never_fail, "Exit with 0 even if some nodes were not reached");
-app.add_subcommand("completion", "Prints the script that completes these commands in a shell")
+  app.add_subcommand("completion", "Prints the script that completes these commands in a shell")
       ->add_option("shell", shell)
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "fish"}));
   return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect}, {"check", RunCheck},
-          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu}, {"uninstall", RunUninstall}};
+          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu},         {"uninstall", RunUninstall}};
 }
 
 StringMap FlagsByCommand(const CLI::App& app) {

@@ -23,7 +23,7 @@ Result<report::FleetReport> ReadFleet(kube::Client& client) {
     const std::optional<Finding> rival = fleet::FindRival(client, "").value_or(std::nullopt);
     if (rival) return report::FleetReport{.findings = {*rival}};
   }
-if (FailedWith(resources, ErrorKind::kNotFound)) {
+  if (FailedWith(resources, ErrorKind::kNotFound)) {
     return Fail(ErrorKind::kNotFound,
                 "Greenlight is not installed in this cluster; `greenlight doctor` also knows NVIDIA's operator");
   }
