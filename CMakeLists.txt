@@ -20,3 +20,5 @@ add_subdirectory(tests EXCLUDE_FROM_ALL)
 
 add_executable(bench-allocation EXCLUDE_FROM_ALL bench/allocation.cpp)
 target_link_libraries(bench-allocation PRIVATE plugin)
+add_executable(bench-fleet EXCLUDE_FROM_ALL bench/fleet.cpp)
+target_link_libraries(bench-fleet PRIVATE fleet)

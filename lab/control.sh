@@ -2,11 +2,12 @@
 # The control plane: this machine's files, the cluster's network.
 
 boot_control() {
-  local log=$STATE/control
+  local log=$STATE/control quick_end=(--shutdown-watch-termination-grace-period=1s)
+  [[ $("$KUBE_BIN/kube-apiserver" --help) == *--shutdown-watch* ]] || quick_end=()
   mount -t proc proc /proc
   ip link add br0 address 02:00:00:00:00:01 up type bridge # or its address changes as nodes join
   ip addr add "$NET.1/24" dev br0
-  keep "$log" "$DAEMONS/usr/bin/etcd" --data-dir="$log/etcd" --unsafe-no-fsync
+  keep "$log" "$DAEMONS/usr/bin/etcd" --data-dir="$log/etcd" --unsafe-no-fsync --quota-backend-bytes=8000000000
   keep "$log" "$KUBE_BIN/kube-apiserver" --etcd-servers=http://127.0.0.1:2379 --allow-privileged \
     --advertise-address="$NET.1" --service-cluster-ip-range="$SERVICES.0/16" \
     --authorization-mode=Node,RBAC --enable-admission-plugins=NodeRestriction,OwnerReferencesPermissionEnforcement \
@@ -15,7 +16,8 @@ boot_control() {
     --kubelet-client-certificate="$PKI/admin/tls.crt" --kubelet-client-key="$PKI/admin/tls.key" \
     --kubelet-preferred-address-types=InternalIP --service-account-issuer=https://kubernetes.default.svc \
     --service-account-key-file="$PKI/sa.key" --service-account-signing-key-file="$PKI/sa.key" \
-    --shutdown-watch-termination-grace-period=1s
+    "${quick_end[@]}"
+  [[ ! -e $STATE/api-only ]] || wait
   until [[ -e $log/ready ]]; do sleep 0.1; done
   keep "$log" "$KUBE_BIN/kube-controller-manager" --kubeconfig="$PKI/controller-manager/kubeconfig" \
     --secure-port=0 --leader-elect=false --use-service-account-credentials \

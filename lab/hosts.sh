@@ -24,7 +24,7 @@ spawn() (
     fd=${fd##*/}
     ((fd < 3)) || exec {fd}>&-
   done
-  setsid -f env -i PATH="$SYSTEM_PATH" LAB_STATE="$STATE" GREENLIGHT_CACHE="$GREENLIGHT_CACHE" \
+  setsid -f env -i PATH="$SYSTEM_PATH" LAB_STATE="$STATE" LAB_KUBERNETES="$KUBE_BIN" GREENLIGHT_CACHE="$GREENLIGHT_CACHE" \
     unshare --cgroup bash "$LAB/lab" _isolate "$1" </dev/null &>"$STATE/$1/boot.log"
 )
 

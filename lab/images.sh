@@ -1,30 +1,10 @@
 # shellcheck shell=bash
 # The lab's images, built with no registry and no container engine.
+# shellcheck source=../deploy/oci.sh
+source "$REPO/deploy/oci.sh"
 
-# Stores standard input in the current OCI layout, and prints its descriptor. $1 is its media type.
-store_blob() {
-  local digest
-  cat >blob
-  digest=$(sha256sum <blob | cut -c1-64)
-  mv blob "blobs/sha256/$digest"
-  echo "{\"mediaType\":\"application/vnd.oci.image.$1\",\"digest\":\"sha256:$digest\",
-    \"size\":$(stat -c%s "blobs/sha256/$digest")}"
-}
-
-# pack_image NAME ROOTFS CONFIG_JSON [REFERENCE]: writes localhost/NAME:lab, of one layer, to $STATE/images/NAME.tar.
-pack_image() (
-  mkdir -p "$STATE/images/$1.oci/blobs/sha256"
-  cd "$STATE/images/$1.oci" || exit
-  layer=$(tar -C "$2" -c . | store_blob layer.v1.tar)
-  config=$(jq -n --argjson layer "$layer" --argjson config "$3" --arg architecture "$(dpkg --print-architecture)" \
-    '{os: "linux", $architecture, $config, rootfs: {type: "layers", diff_ids: [$layer.digest]}}' |
-    store_blob config.v1+json)
-  echo "{\"schemaVersion\":2,\"config\":$config,\"layers\":[$layer]}" | store_blob manifest.v1+json |
-    jq --arg name "${4:-localhost/$1:lab}" \
-      '{schemaVersion: 2, manifests: [. + {annotations: {"io.containerd.image.name": $name}}]}' >index.json
-  echo '{"imageLayoutVersion":"1.0.0"}' >oci-layout
-  tar -cf "../$1.tar" oci-layout index.json blobs
-)
+# pack_image NAME ROOTFS CONFIG_JSON [REFERENCE]: writes localhost/NAME:lab to $STATE/images/NAME.tar.
+pack_image() { write_image "$STATE/images/$1.tar" "$2" "$3" "${4:-localhost/$1:lab}"; }
 
 add_busybox() {
   install -D "$DAEMONS/bin/busybox" "$1/bin/busybox"
@@ -38,14 +18,14 @@ build_images() {
   pack_image busybox "$roots/busybox" '{"Env": ["PATH=/bin"], "Cmd": ["sh"]}'
 
   "$REPO/deploy/rootfs.sh" "$roots/greenlight" "$BUILD"/bin/*
-  pack_image greenlight "$roots/greenlight" '{"Env": ["PATH=/usr/bin"], "User": "65532:65532", "Cmd": ["greenlight"]}'
+  pack_image greenlight "$roots/greenlight" "$GREENLIGHT_IMAGE_CONFIG"
 
   # Like NVIDIA's CUDA images: glibc, no driver files, and an environment that asks for every GPU.
   "$REPO/deploy/rootfs.sh" "$roots/cuda" "$BUILD/bin/greenlight-gpu" /sbin/ldconfig
   add_busybox "$roots/cuda"
   pack_image cuda "$roots/cuda" \
     '{"Env": ["PATH=/usr/bin", "NVIDIA_VISIBLE_DEVICES=all"], "Cmd": ["greenlight-gpu", "vector-add"]}'
-  rm -rf "$roots" "$STATE"/images/*.oci
+  rm -rf "$roots"
 }
 
 import_image() (enter "$1" ctr -a "$(<"$STATE/$1/socket")" -n k8s.io images import - <"$2" >/dev/null)
@@ -83,5 +63,5 @@ give_driver_image() {
     PATH=/usr/local/bin:/usr/bin "DRIVER_VERSION=${tag%%-*}" "TRIPLET=$(uname -m)-linux-gnu" "${@:3}")
   pack_image "driver-$$" "$root" "$config" "$2"
   import_image "$1" "$STATE/images/driver-$$.tar"
-  rm -r "$STATE/images/driver-$$".{tar,oci}
+  rm "$STATE/images/driver-$$.tar"
 }

@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../tools/common.sh"
 
 STATE=$(realpath -m "${LAB_STATE:-/var/tmp/greenlight-lab}")
 PKI=$STATE/pki
-KUBE_BIN=$GREENLIGHT_CACHE/kubernetes/bin
+KUBE_BIN=${LAB_KUBERNETES:-$GREENLIGHT_CACHE/kubernetes/bin}
 DAEMONS=$GREENLIGHT_CACHE/lab-daemons
 SYSTEM_PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin
 # Node i is $NET.(10+i) and its pods are $PODS.i.0/24. No route leads out of the cluster.

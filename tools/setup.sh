@@ -5,6 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 KUBERNETES_VERSION=1.34.3
+OLDEST_KUBERNETES_VERSION=1.24.3
 HELM_VERSION=4.2.0
 CUDA_HEADERS_VERSION=12.9.79
 
@@ -103,18 +104,19 @@ fetch_cuda_headers() {
   rm -rf env ./*.tar.xz
 }
 
+# fetch_kubernetes VERSION
 fetch_kubernetes() {
   local program url programs=(kubectl kubelet kube-{apiserver,controller-manager,scheduler,proxy})
   mkdir -p bin
   # All from one place, or their versions would drift apart.
-  if type -P "${programs[@]}" >/dev/null; then
+  if [[ $1 == "$KUBERNETES_VERSION" ]] && type -P "${programs[@]}" >/dev/null; then
     for program in "${programs[@]}"; do ln -s "$(type -P "$program")" bin; done
   elif [[ -n $(conda_client) ]]; then
-    conda_install kubernetes-{server,client}="$KUBERNETES_VERSION"
+    conda_install kubernetes-{server,client}="$1"
     for program in "${programs[@]}"; do ln -s "$PWD/env/bin/$program" bin; done
   else
     for program in "${programs[@]}"; do
-      url=https://dl.k8s.io/release/v$KUBERNETES_VERSION/bin/linux/$(dpkg --print-architecture)/$program
+      url=https://dl.k8s.io/release/v$1/bin/linux/$(dpkg --print-architecture)/$program
       download "$url" "$url.sha256"
       chmod +x "$program"
       mv "$program" bin
@@ -152,7 +154,7 @@ setup_build() {
 
 setup_lab() {
   apt_install nftables iproute2 openssl procps jq make socat libseccomp2 libdevmapper1.02.1
-  cached kubernetes fetch_kubernetes
+  cached kubernetes fetch_kubernetes $KUBERNETES_VERSION
   cached helm fetch_helm
   cached lab-daemons fetch_lab_daemons
   cached containerd-1.6 unpack_debian bookworm containerd
@@ -162,7 +164,8 @@ setup_lab() {
 }
 
 setup_checks() {
-  apt_install clang-format-19 clang-tidy-19 shellcheck chromium zip lua5.1
+  apt_install clang-format-19 clang-tidy-19 shellcheck chromium zip lua5.1 patchelf
+  cached kubernetes-oldest fetch_kubernetes $OLDEST_KUBERNETES_VERSION
   cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
   cached prometheus unpack_debian bookworm prometheus
   cached musl unpack_debian bookworm musl

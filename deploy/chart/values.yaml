@@ -6,6 +6,7 @@
 greenlight:
   # The image that you built and pushed. operator.repository, .image and .version name NVIDIA's, and are not used.
   image: ""
+  # registry: ""           # A mirror, in place of the registry of every image.
   # imagePullPolicy: IfNotPresent
   # imagePullSecrets: []
   # operator:

@@ -1,5 +1,6 @@
 #include "api/settings.h"
 
+#include "api/images.h"
 #include "api/setting_reader.h"
 #include "base/json_fields.h"
 
@@ -14,7 +15,10 @@ void ReadBudget(SettingReader& reader, std::string_view path, std::string& value
 void ReadOwn(SettingReader& reader, OwnSettings& own) {
   reader.Read("greenlight.image", own.image);
   if (own.image.empty()) reader.Reject("greenlight.image", "it must name the image that you built and pushed");
-  reader.ReadChoice("greenlight.imagePullPolicy", own.image_pull_policy, {"Always", "IfNotPresent", "Never"});
+  reader.Read("greenlight.registry", own.registry);
+  own.registry = std::string(Trim(own.registry, "/"));
+  if (!IsAlphanumericOr(own.registry, "._-/:") || own.registry.contains("//")) reader.Reject("greenlight.registry", Format("'{}' is not a registry, as mirror.example:5000/gpu is", own.registry));
+reader.ReadChoice("greenlight.imagePullPolicy", own.image_pull_policy, {"Always", "IfNotPresent", "Never"});
   reader.ReadNames("greenlight.imagePullSecrets", own.image_pull_secrets);
   own.agent_resources = reader.Take("greenlight.agent.resources");
   reader.Read("greenlight.discovery.enabled", own.discovery);
@@ -140,7 +144,9 @@ Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values
   problems.insert(problems.end(), policy.problems().begin(), policy.problems().end());
   if (!problems.empty()) return Fail(ErrorKind::kInvalid, "{}", Join(problems, "; "));
 
-  std::set<std::string> ignored;
+  MoveToRegistry(settings);
+
+std::set<std::string> ignored;
   for (const Strings& paths : {own.Unread(), settings.own.ignored_values, policy.Unread(),
                                IgnoredDefaults(policy_spec, settings.monitoring.nvidia_exporter)}) {
     ignored.insert(paths.begin(), paths.end());

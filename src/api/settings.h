@@ -7,7 +7,8 @@ namespace greenlight::api {
 // The `greenlight:` Helm values.
 struct OwnSettings {
   std::string image;
-  std::string image_pull_policy = "IfNotPresent";
+  std::string registry;
+std::string image_pull_policy = "IfNotPresent";
   Strings image_pull_secrets;
   Json agent_resources;
   bool discovery = true;

@@ -100,6 +100,7 @@ values:
   nameOverride: text
   fullnameOverride: text
   greenlight:
+    registry: text
     image: text
     imagePullPolicy: text
     imagePullSecrets: [any]

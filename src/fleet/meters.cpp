@@ -83,6 +83,11 @@ void Meters::Record(Outcome outcome, const Cluster& cluster) {
   text_ = out.Take();
 }
 
+void Meters::Clear() {
+  const std::scoped_lock lock(mutex_);
+  text_.clear();
+}
+
 std::string Meters::Text() {
   const std::scoped_lock lock(mutex_);
   return text_;

@@ -15,6 +15,8 @@ class Meters {
   void Record(Outcome outcome, const Cluster& cluster);
   // Empty in an operator that does not lead.
   std::string Text();
+  // An operator that has lost the lease has nothing to show.
+  void Clear();
 
  private:
   std::int64_t passes_ = 0;

@@ -67,8 +67,9 @@ Finding NotLoaded(std::string_view module, Strings evidence) {
 
 // The pod's findings, then the operator's about it. The fabric's have a stage of their own.
 Findings PodFindings(const Facts& facts, const api::GpuNodeSpec& spec) {
-  if (facts.source != DriverSource::kPod && facts.source != DriverSource::kNone) return {};
-  Findings findings = facts.pod ? facts.pod->findings : Findings();
+  const bool is_ours = facts.source == DriverSource::kPod || facts.source == DriverSource::kNone;
+  if (!is_ours && spec.driver.handover == api::Handover::kNone) return {};
+  Findings findings = facts.pod && is_ours ? facts.pod->findings : Findings();
   std::erase_if(findings, [](const Finding& each) { return each.reason == reason::kFabricManagerNotRunning; });
   findings.insert(findings.end(), spec.driver.findings.begin(), spec.driver.findings.end());
   if (facts.users && !facts.users->empty()) {

@@ -29,8 +29,14 @@ items:
             - name: nvidia-driver-ctr
               image: nvcr.io/nvidia/driver:535.309.01-ubuntu22.04
               securityContext: {privileged: true}
-              volumeMounts: [{name: run, mountPath: /run/nvidia, mountPropagation: Bidirectional}, {name: log, mountPath: /var/log}]
-          volumes: [{name: run, hostPath: {path: /run/nvidia, type: DirectoryOrCreate}}, {name: log, hostPath: {path: /var/log}}]
+              volumeMounts:
+                - {name: run, mountPath: /run/nvidia, mountPropagation: Bidirectional}
+                - {name: log, mountPath: /var/log}
+                - {name: firmware, mountPath: /lib/firmware}
+          volumes:
+            - {name: run, hostPath: {path: /run/nvidia, type: DirectoryOrCreate}}
+            - {name: log, hostPath: {path: /var/log}}
+            - {name: firmware, hostPath: {path: /run/nvidia/driver/lib/firmware, type: DirectoryOrCreate}}
   - apiVersion: apps/v1
     kind: DaemonSet
     metadata: {name: nvidia-container-toolkit-daemonset, ownerReferences: *policy}

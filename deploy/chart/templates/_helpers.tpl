@@ -4,7 +4,13 @@
 {{- end -}}
 
 {{- define "greenlight.image" -}}
-{{- (.Values.greenlight).image | default (printf "greenlight:%s" .Chart.AppVersion) -}}
+{{- $image := (.Values.greenlight).image | default (printf "greenlight:%s" .Chart.AppVersion) -}}
+{{- with (.Values.greenlight).registry | default "" | trimAll "/" -}}
+  {{- if not (hasPrefix (print . "/") $image) -}}
+    {{- $image = print . "/" (regexReplaceAll "^([^/]*[.:][^/]*|localhost)/" $image "") -}}
+  {{- end -}}
+{{- end -}}
+{{- $image -}}
 {{- end -}}
 
 {{- define "greenlight.labels" -}}

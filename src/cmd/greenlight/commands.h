@@ -22,7 +22,9 @@ struct Options {
   std::string bundle;
   Strings nodes;
   bool no_node_reports = false;
-  bool yes = false;
+  std::string values;
+  Strings systems;
+bool yes = false;
   bool never_fail = false;
   int timeout_seconds = 120;
 
@@ -40,6 +42,7 @@ Result<bool> RunSmi(const Options& options);
 Result<bool> RunDoctor(const Options& options);
 Result<bool> RunGather(const Options& options);
 Result<bool> RunCheck(const Options& options);
+Result<bool> RunImages(const Options& options);
 Result<bool> RunUninstall(const Options& options);
 
 }  // namespace greenlight

@@ -51,7 +51,10 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
   app.add_subcommand("smi", "Runs nvidia-smi on a GPU node. Its own arguments follow --")
       ->add_option("node", options.node, "The node's name")
       ->required();
-  CLI::App* uninstall = app.add_subcommand("uninstall", "Stops the operator, and undoes its changes to every node");
+  CLI::App* images = app.add_subcommand("images", "Lists the images that the fleet needs, or that Helm values would");
+  CLI::Option* values = images->add_option("--values", options.values, "Those values, in place of the cluster");
+  images->add_option("--system", options.systems, "Of nodes that get a driver pod: ubuntu-22.04, or ubuntu-22.04,KERNEL")->needs(values);
+CLI::App* uninstall = app.add_subcommand("uninstall", "Stops the operator, and undoes its changes to every node");
   uninstall->add_flag("--yes", options.yes, "Go ahead");
   uninstall->add_option("--timeout", options.timeout_seconds, "Seconds to wait for the nodes' agents")
       ->check(CLI::Range(1, 86400));
@@ -61,7 +64,7 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "fish"}));
   return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect}, {"check", RunCheck},
-          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu},         {"uninstall", RunUninstall}};
+          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu},         {"uninstall", RunUninstall}, {"images", RunImages}};
 }
 
 StringMap FlagsByCommand(const CLI::App& app) {

@@ -1,10 +1,9 @@
 # shellcheck shell=bash
 # The chart and the operator on a real control plane. Nodes are API objects alone, and the operator runs outside the
 # cluster with the rights of its service account.
-# shellcheck source=../harness.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../harness.sh"
+# shellcheck source=../control_plane.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../control_plane.sh"
 
-NFD=feature.node.kubernetes.io
 CONTRACT=$REPO/../shared/contract/data/cluster
 
 render() { control helm template greenlight "$REPO/deploy/chart" -n "$NAMESPACE" --set greenlight.image=example/greenlight:1 "$@"; }
@@ -17,25 +16,6 @@ leader() { field lease/53822513.nvidia.com .spec.holderIdentity -n "$NAMESPACE";
 
 # As Helm would on an upgrade, this drops the settings of the install before.
 install() { render "$@" | kubectl apply --server-side --force-conflicts -f - >/dev/null; }
-
-start_operator() {
-  local token kubeconfig=$LAB_STATE/pki/admin/operator.kubeconfig
-  token=$(kubectl -n "$NAMESPACE" create token gpu-operator)
-  sed "s|user: {client.*|user: {token: $token}}]|" "$LAB_STATE/pki/admin/kubeconfig" >"$kubeconfig"
-  control greenlight-operator --namespace "$NAMESPACE" --kubeconfig "$kubeconfig" &>>"$LAB_STATE/operator.log" &
-  disown
-}
-
-# add_node NAME LABELS_JSON [JQ_FILTER]
-add_node() {
-  jq -n --arg name "$1" --argjson labels "$2" '{apiVersion: "v1", kind: "Node", metadata: {$name, $labels},
-    status: {nodeInfo: {bootID: "boot-1"}, conditions: [{type: "Ready", status: "True"}]}} | '"${3:-.}" | kubectl create -f -
-}
-
-add_nfd_node() {
-  add_node "$1" "{\"$NFD/pci-0302_10de.present\": \"true\", \"$NFD/kernel-version.full\": \"6.8.0\"}" \
-    ".metadata.annotations[\"nfd.node.kubernetes.io/feature-labels\"] = \"pci-0302_10de.present,kernel-version.full\" | ${2:-.}"
-}
 
 # answer_scout NODE MESSAGE: does what the kubelet would.
 answer_scout() {
