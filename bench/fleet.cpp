@@ -23,7 +23,12 @@ Json Heartbeat() {
   Json status;
   for (const std::string type : {"MemoryPressure", "DiskPressure", "PIDPressure", "Ready"}) {
     const std::string now = FormatTime(WallClock::now());
-    Append(Make(status, "conditions"), JsonObject{{"type", type}, {"status", type == "Ready" ? "True" : "False"}, {"reason", "Kubelet" + type}, {"message", "the kubelet has looked, and found nothing amiss"}, {"lastHeartbeatTime", now}, {"lastTransitionTime", now}});
+    Append(Make(status, "conditions"), JsonObject{{"type", type},
+                                                  {"status", type == "Ready" ? "True" : "False"},
+                                                  {"reason", "Kubelet" + type},
+                                                  {"message", "the kubelet has looked, and found nothing amiss"},
+                                                  {"lastHeartbeatTime", now},
+                                                  {"lastTransitionTime", now}});
   }
   return status;
 }
@@ -33,14 +38,18 @@ Json FleetNode(int index) {
   Json node = kube::Nodes().NewObject(NodeName(index));
   Strings features = {"pci-10de.present", "kernel-version.full"};
   for (int i = 0; i < 58; ++i) features.push_back(Format("cpu-cpuid.FEATURE{}", i));
-  for (const std::string& feature : features) Make(node, "metadata", "labels", "feature.node.kubernetes.io/" + feature) = "true";
+  for (const std::string& feature : features)
+    Make(node, "metadata", "labels", "feature.node.kubernetes.io/" + feature) = "true";
   Make(node, "metadata", "annotations", "nfd.node.kubernetes.io/feature-labels") = Join(features, ",");
   Json& status = Make(node, "status") = Heartbeat();
   Make(status, "nodeInfo", "bootID") = "boot";
-  Make(status, "allocatable") = JsonObject{{"cpu", "224"}, {"memory", "2Ti"}, {"pods", "110"}, {api::kGpuResource, "8"}};
+  Make(status, "allocatable") =
+      JsonObject{{"cpu", "224"}, {"memory", "2Ti"}, {"pods", "110"}, {api::kGpuResource, "8"}};
   for (int i = 0; i < 50; ++i) {
     const std::string image = Format("registry.example/some-team/workload-{}", i);
-    Append(Make(status, "images"), JsonObject{{"names", ToJson(Strings{Format("{}@sha256:{:064}", image, i), image + ":v1.2.3"})}, {"sizeBytes", 9'000'000'000}});
+    Append(Make(status, "images"),
+           JsonObject{{"names", ToJson(Strings{Format("{}@sha256:{:064}", image, i), image + ":v1.2.3"})},
+                      {"sizeBytes", 9'000'000'000}});
   }
   return node;
 }
@@ -53,10 +62,18 @@ Json FleetPod(const std::string& name, int node, const char* container) {
 }
 
 Json Report(int index) {
-  api::GpuNodeStatus status{.boot_id = "boot", .gpu_count = 8, .model = "NVIDIA H100 80GB HBM3", .host = {"ubuntu", "24.04", "", "6.8.0", {"2330"}}, .driver = {"595.91.07", "/", api::DriverSource::kHost}, .resources = {{api::kGpuResource, 8}}};
-  for (int i = 0; i < 8; ++i) status.gpus.push_back({Format("0000:{}b:00.0", i), Format("GPU-{:030}-{}", index, i), status.model, 81559, i, "1654923000000", api::kHealthy});
+  api::GpuNodeStatus status{.boot_id = "boot",
+                            .gpu_count = 8,
+                            .model = "NVIDIA H100 80GB HBM3",
+                            .host = {"ubuntu", "24.04", "", "6.8.0", {"2330"}},
+                            .driver = {"595.91.07", "/", api::DriverSource::kHost},
+                            .resources = {{api::kGpuResource, 8}}};
+  for (int i = 0; i < 8; ++i)
+    status.gpus.push_back({Format("0000:{}b:00.0", i), Format("GPU-{:030}-{}", index, i), status.model, 81559, i,
+                           "1654923000000", api::kHealthy});
   for (int i = 0; i < 25; ++i) status.labels[Format("nvidia.com/cuda.feature-{}", i)] = "some-value";
-  for (const char* type : {"HardwareReady", "DriverReady", "FabricReady", "RuntimeReady", "MigReady", "CudaValidated", "Advertised", "WorkloadValidated", "Ready"})
+  for (const char* type : {"HardwareReady", "DriverReady", "FabricReady", "RuntimeReady", "MigReady", "CudaValidated",
+                           "Advertised", "WorkloadValidated", "Ready"})
     status.conditions.push_back(api::MakeCondition(type, true, "Verified", "a line that says what was verified here"));
   api::Stamp(status.conditions, {}, FormatTime(WallClock::now()));
   return JsonObject{{"status", api::WriteStatus(status)}};
@@ -83,13 +100,16 @@ Result<Json> StartAgent(kube::Client& client, int index, const std::string& purp
   Make(pod, "metadata", "labels", fleet::kRoleLabel) = "agent";
   Make(pod, "metadata", "annotations", fleet::kPurposeAnnotation) = purpose;
   TRY(client.Create(pods, pod));
-  const Json running = TRY(ParseJson(R"({"status": {"phase": "Running", "containerStatuses": [{"name": "agent", "state": {"running": {}}}]}})"));
+  const Json running = TRY(ParseJson(
+      R"({"status": {"phase": "Running", "containerStatuses": [{"name": "agent", "state": {"running": {}}}]}})"));
   TRY(client.Patch(pods, kube::NameOf(pod), kube::PatchType::kMerge, running, {.subresource = "status"}));
-  return client.Patch(api::GpuNodes(), NodeName(index), kube::PatchType::kMerge, Report(index), {.subresource = "status"});
+  return client.Patch(api::GpuNodes(), NodeName(index), kube::PatchType::kMerge, Report(index),
+                      {.subresource = "status"});
 }
 
 Result<> AwaitLabel(kube::Client& client, int index, Duration interval) {
-  while (At(TRY(client.Get(kube::Nodes(), NodeName(index))), "metadata", "labels", api::kGpuPresentLabel).is_null()) Sleep(interval, {});
+  while (At(TRY(client.Get(kube::Nodes(), NodeName(index))), "metadata", "labels", api::kGpuPresentLabel).is_null())
+    Sleep(interval, {});
   return {};
 }
 
@@ -99,13 +119,27 @@ Result<> Play(kube::Client& client, const std::string& action, int count) {
     TRY(client.Create(kube::Nodes(), FleetNode(count)));
     return AwaitLabel(client, count, 2ms);
   }
-  const std::string purpose = action == "agents" ? fleet::PurposeOf(At(TRY(client.Get(kube::DaemonSets().In(kNamespace), "greenlight-agent")), "spec", "template")) : "";
+  const std::string purpose =
+      action == "agents" ? fleet::PurposeOf(At(TRY(client.Get(kube::DaemonSets().In(kNamespace), "greenlight-agent")),
+                                               "spec", "template"))
+                         : "";
   const std::map<std::string, Task> tasks = {
       {"nodes", [&](int i) { return client.Create(kube::Nodes(), FleetNode(i)); }},
-      {"floor", [&](int i) { return client.Patch(kube::Nodes(), NodeName(i), kube::PatchType::kMerge, ParseJson(R"({"metadata": {"labels": {"floor": "1"}}})").value()); }},
+      {"floor",
+       [&](int i) {
+         return client.Patch(kube::Nodes(), NodeName(i), kube::PatchType::kMerge,
+                             ParseJson(R"({"metadata": {"labels": {"floor": "1"}}})").value());
+       }},
       {"agents", [&](int i) { return StartAgent(client, i, purpose); }},
-      {"heartbeats", [&](int i) { return client.Patch(kube::Nodes(), NodeName(i), kube::PatchType::kStrategic, JsonObject{{"status", Heartbeat()}}, {.subresource = "status"}); }},
-      {"pods", [&](int i) { return client.Create(kube::Pods().In("default"), FleetPod(Format("other-{}", i), i / 10, "work")); }},
+      {"heartbeats",
+       [&](int i) {
+         return client.Patch(kube::Nodes(), NodeName(i), kube::PatchType::kStrategic,
+                             JsonObject{{"status", Heartbeat()}}, {.subresource = "status"});
+       }},
+      {"pods",
+       [&](int i) {
+         return client.Create(kube::Pods().In("default"), FleetPod(Format("other-{}", i), i / 10, "work"));
+       }},
   };
   return ForEach(count, tasks.at(action));
 }

@@ -10,12 +10,14 @@ std::string MoveToRegistry(const std::string& image, const std::string& registry
 }
 
 void MoveToRegistry(DriverSettings& driver, const std::string& registry) {
-  for (Component* each : {&driver.driver, &driver.gds, &driver.gdrcopy}) each->image = MoveToRegistry(each->image, registry);
+  for (Component* each : {&driver.driver, &driver.gds, &driver.gdrcopy})
+    each->image = MoveToRegistry(each->image, registry);
 }
 
 void MoveToRegistry(Settings& settings) {
   MoveToRegistry(settings.driver, settings.own.registry);
-  for (Component* each : {&settings.monitoring.engine, &settings.monitoring.exporter}) each->image = MoveToRegistry(each->image, settings.own.registry);
+  for (Component* each : {&settings.monitoring.engine, &settings.monitoring.exporter})
+    each->image = MoveToRegistry(each->image, settings.own.registry);
 }
 
 }  // namespace greenlight::api

@@ -17,8 +17,9 @@ void ReadOwn(SettingReader& reader, OwnSettings& own) {
   if (own.image.empty()) reader.Reject("greenlight.image", "it must name the image that you built and pushed");
   reader.Read("greenlight.registry", own.registry);
   own.registry = std::string(Trim(own.registry, "/"));
-  if (!IsAlphanumericOr(own.registry, "._-/:") || own.registry.contains("//")) reader.Reject("greenlight.registry", Format("'{}' is not a registry, as mirror.example:5000/gpu is", own.registry));
-reader.ReadChoice("greenlight.imagePullPolicy", own.image_pull_policy, {"Always", "IfNotPresent", "Never"});
+  if (!IsAlphanumericOr(own.registry, "._-/:") || own.registry.contains("//"))
+    reader.Reject("greenlight.registry", Format("'{}' is not a registry, as mirror.example:5000/gpu is", own.registry));
+  reader.ReadChoice("greenlight.imagePullPolicy", own.image_pull_policy, {"Always", "IfNotPresent", "Never"});
   reader.ReadNames("greenlight.imagePullSecrets", own.image_pull_secrets);
   own.agent_resources = reader.Take("greenlight.agent.resources");
   reader.Read("greenlight.discovery.enabled", own.discovery);
@@ -146,7 +147,7 @@ Result<Settings> ResolveSettings(const Json& policy_spec, const Json& own_values
 
   MoveToRegistry(settings);
 
-std::set<std::string> ignored;
+  std::set<std::string> ignored;
   for (const Strings& paths : {own.Unread(), settings.own.ignored_values, policy.Unread(),
                                IgnoredDefaults(policy_spec, settings.monitoring.nvidia_exporter)}) {
     ignored.insert(paths.begin(), paths.end());

@@ -8,7 +8,7 @@ namespace greenlight::api {
 struct OwnSettings {
   std::string image;
   std::string registry;
-std::string image_pull_policy = "IfNotPresent";
+  std::string image_pull_policy = "IfNotPresent";
   Strings image_pull_secrets;
   Json agent_resources;
   bool discovery = true;

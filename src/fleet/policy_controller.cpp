@@ -104,7 +104,7 @@ Result<std::shared_ptr<const Intent>> PolicyController::Resolve(const Json& poli
   std::vector<api::DriverPool> pools;
   for (const auto& pool : cluster_.pools.All()) pools.push_back(api::ReadDriverPool(*pool));
   for (api::DriverPool& pool : pools) api::MoveToRegistry(pool.settings, settings.own.registry);
-std::shared_ptr<const Intent> before = cluster_.directions()->intent;
+  std::shared_ptr<const Intent> before = cluster_.directions()->intent;
   const FindConfigMap find = [&](const std::string& name) { return cluster_.config_maps.Get(name); };
   if (before && before->policy.uid == kube::UidOf(policy) && before->settings == settings && before->pools == pools &&
       before->openshift == openshift_ && before->files.sources == SourcesOf(settings.files, find)) {

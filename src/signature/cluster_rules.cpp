@@ -88,6 +88,7 @@ constexpr Sign kClusterSigns[] = {
      "cluster polic(y|ies) nvidia com [a-z0-9]{0,30} is invalid spec ~ (required value|must be of type)|no matches for "
      "kind nvidia driver",
      R"re(unknown field "([\w.]+)"|(\.spec[\w.]*): field not declared)re"},
+    {"crd_conflict", "failed to install crd ~ (nvidia com|greenlight gpu) ~ apply failed with [0-9]{1,2} conflict"},
     {"pod_security",
      "(is forbidden|failed create ~) violates pod security|pod security policy unable to admit|unable to validate "
      "against any pod security policy",
@@ -124,6 +125,8 @@ constexpr char kTaintFix[] =
 
 constexpr Rule kClusterRules[] = {
     {reason::kCrdOutdated, "schema_refuses", "the cluster's CRD is older than the chart, and does not know {0}"},
+    {reason::kCrdOutdated, "crd_conflict", "Helm 4 does not replace a CRD that another program has written",
+     "run the same helm command with --force-conflicts. Do not delete a CRD: that deletes its resources"},
     {reason::kPodSecurityRejected, "pod_security",
      "Pod Security admission, at the level {0}, refuses the privileged pods that a GPU node needs",
      "run: kubectl label --overwrite namespace {namespace|NAMESPACE} pod-security.kubernetes.io/enforce=privileged"},

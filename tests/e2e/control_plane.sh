@@ -21,7 +21,8 @@ start_operator() {
 # add_node NAME LABELS_JSON [JQ_FILTER]
 add_node() {
   jq -n --arg name "$1" --argjson labels "$2" '{apiVersion: "v1", kind: "Node", metadata: {$name, $labels},
-    status: {nodeInfo: {bootID: "boot-1"}, conditions: [{type: "Ready", status: "True"}]}} | '"${3:-.}" | kubectl create -f -
+    status: {nodeInfo: {bootID: "boot-1"}, conditions: [{type: "Ready", status: "True"}]}} | '"${3:-.}" |
+    kubectl create --validate=false -f -
 }
 
 add_nfd_node() {

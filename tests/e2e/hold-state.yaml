@@ -8,7 +8,7 @@ spec:
     - {name: before, expression: 'oldObject.metadata.?labels[?"nvidia.com/gpu-driver-upgrade-state"].orValue("none")'}
     - {name: after, expression: 'object.metadata.?labels[?"nvidia.com/gpu-driver-upgrade-state"].orValue("none")'}
   validations:
-    - expression: 'variables.before == variables.after || !object.metadata.?annotations.?hold.orValue("").contains(variables.before)'
+    - expression: 'variables.before == variables.after || !(variables.before in object.metadata.?annotations.?hold.orValue("").split(" "))'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

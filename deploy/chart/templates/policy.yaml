@@ -14,7 +14,8 @@ data:
 {{- $releases := list }}
 {{- if .Capabilities.APIVersions.Has "nvidia.com/v1/ClusterPolicy" }}
 {{- range (lookup "nvidia.com/v1" "ClusterPolicy" "" "").items }}
-{{- $releases = append $releases (dig "annotations" "meta.helm.sh/release-name" "" .metadata) }}
+{{- /* By its label too: one that was put back from a file lacks Helm's annotation, and Helm would delete it. */}}
+{{- $releases = concat $releases (list (dig "annotations" "meta.helm.sh/release-name" "" .metadata) (dig "labels" "app.kubernetes.io/instance" "" .metadata)) }}
 {{- end }}
 {{- end }}
 {{- if and (ne (toString (.Values.clusterPolicy).deployCR) "false") (or (not $releases) (has .Release.Name $releases)) }}

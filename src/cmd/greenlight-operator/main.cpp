@@ -56,7 +56,11 @@ Result<> Main(const Strings& arguments) {
                                       Fingerprint(Format("{} {}", getpid(), FormatMicroTime(WallClock::now()))));
   return kube::RunAsLeader(
       client, {name_space, kLease, identity},
-      [&](const std::stop_token& leading) { fleet::Operate(config, name_space, meters, leading); meters.Clear(); }, stop);
+      [&](const std::stop_token& leading) {
+        fleet::Operate(config, name_space, meters, leading);
+        meters.Clear();
+      },
+      stop);
 }
 
 }  // namespace

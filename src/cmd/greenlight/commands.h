@@ -24,7 +24,7 @@ struct Options {
   bool no_node_reports = false;
   std::string values;
   Strings systems;
-bool yes = false;
+  bool yes = false;
   bool never_fail = false;
   int timeout_seconds = 120;
 

@@ -19,7 +19,8 @@ using Images = std::set<std::string>;
 
 void AddImagesOf(const Json& workload, Images& images) {
   for (const char* list : {"initContainers", "containers"}) {
-    for (const Json& container : Items(At(workload, "spec", "template", "spec", list))) images.insert(Text(At(container, "image")));
+    for (const Json& container : Items(At(workload, "spec", "template", "spec", list)))
+      images.insert(Text(At(container, "image")));
   }
 }
 
@@ -29,7 +30,9 @@ Result<Images> ImagesInCluster(const Options& options) {
   const auto add = [&](const Json& workload) { AddImagesOf(workload, images); };
   TRY(client.List(kube::Deployments(), {.labels = "app.kubernetes.io/name=greenlight"}, add));
   TRY(client.List(kube::DaemonSets(), {.labels = Format("{}={}", fleet::kManagedByLabel, fleet::kManager)}, add));
-  if (images.empty()) return Fail(ErrorKind::kNotFound, "Greenlight is not installed in this cluster; name your --values and each --system instead");
+  if (images.empty())
+    return Fail(ErrorKind::kNotFound,
+                "Greenlight is not installed in this cluster; name your --values and each --system instead");
   return images;
 }
 
@@ -38,11 +41,24 @@ Result<> AddDriverImages(const api::Settings& settings, const std::string& syste
   const Strings parts = Split(system, ",");
   const size_t dash = parts.empty() ? std::string::npos : parts[0].rfind('-');
   if (dash == std::string::npos || (settings.driver.precompiled && parts.size() < 2))
-    return Fail(ErrorKind::kInvalid, "--system: '{}' is not like ubuntu-22.04, or for a precompiled driver ubuntu-22.04,6.8.0-51-generic", system);
-  for (const char* gpu : {"1eb8", "1db6"}) {  // Turing and Volta, which get different drivers where no version is pinned.
-    const api::HostStatus host{.os = parts[0].substr(0, dash), .os_version = parts[0].substr(dash + 1), .kernel = parts.back(), .device_ids = {gpu}};
+    return Fail(ErrorKind::kInvalid,
+                "--system: '{}' is not like ubuntu-22.04, or for a precompiled driver ubuntu-22.04,6.8.0-51-generic",
+                system);
+  for (const char* gpu :
+       {"1eb8", "1db6"}) {  // Turing and Volta, which get different drivers where no version is pinned.
+    const api::HostStatus host{.os = parts[0].substr(0, dash),
+                               .os_version = parts[0].substr(dash + 1),
+                               .kernel = parts.back(),
+                               .device_ids = {gpu}};
     Findings findings;
-    const auto recipe = fleet::MakeRecipe({settings.driver, "", host, fleet::ChooseDriver(settings.driver, host.device_ids, {}), {}, false, settings.own.image_systems}, findings);
+    const auto recipe = fleet::MakeRecipe({settings.driver,
+                                           "",
+                                           host,
+                                           fleet::ChooseDriver(settings.driver, host.device_ids, {}),
+                                           {},
+                                           false,
+                                           settings.own.image_systems},
+                                          findings);
     if (!recipe) return Fail(ErrorKind::kNotFound, "{}", Summarize(findings.at(0)));
     for (const fleet::ContainerRecipe& container : recipe->containers) images.insert(container.image);
   }
@@ -59,10 +75,13 @@ Result<Images> ImagesForValues(const Options& options) {
   if (Text(At(own, "greenlight", "image")).empty()) Make(own, "greenlight", "image") = "greenlight:" GREENLIGHT_VERSION;
   const fleet::Intent intent{.settings = TRY(api::ResolveSettings(*values, own))};
   const api::Settings& settings = intent.settings;
-  if (settings.node.driver.manage && options.systems.empty()) return Fail(ErrorKind::kInvalid, "name the systems of the nodes that get a driver pod, as with --system ubuntu-22.04");
+  if (settings.node.driver.manage && options.systems.empty())
+    return Fail(ErrorKind::kInvalid,
+                "name the systems of the nodes that get a driver pod, as with --system ubuntu-22.04");
   Images images = {api::MoveToRegistry(settings.own.image, settings.own.registry)};
   for (const Json& set : fleet::DcgmDaemonSets(intent)) AddImagesOf(set, images);
-  for (const std::string& system : settings.node.driver.manage ? options.systems : Strings()) TRY(AddDriverImages(settings, system, images));
+  for (const std::string& system : settings.node.driver.manage ? options.systems : Strings())
+    TRY(AddDriverImages(settings, system, images));
   return images;
 }
 

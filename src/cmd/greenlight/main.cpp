@@ -53,8 +53,10 @@ Commands Declare(CLI::App& app, Options& options, std::string& shell) {
       ->required();
   CLI::App* images = app.add_subcommand("images", "Lists the images that the fleet needs, or that Helm values would");
   CLI::Option* values = images->add_option("--values", options.values, "Those values, in place of the cluster");
-  images->add_option("--system", options.systems, "Of nodes that get a driver pod: ubuntu-22.04, or ubuntu-22.04,KERNEL")->needs(values);
-CLI::App* uninstall = app.add_subcommand("uninstall", "Stops the operator, and undoes its changes to every node");
+  images
+      ->add_option("--system", options.systems, "Of nodes that get a driver pod: ubuntu-22.04, or ubuntu-22.04,KERNEL")
+      ->needs(values);
+  CLI::App* uninstall = app.add_subcommand("uninstall", "Stops the operator, and undoes its changes to every node");
   uninstall->add_flag("--yes", options.yes, "Go ahead");
   uninstall->add_option("--timeout", options.timeout_seconds, "Seconds to wait for the nodes' agents")
       ->check(CLI::Range(1, 86400));
@@ -63,8 +65,9 @@ CLI::App* uninstall = app.add_subcommand("uninstall", "Stops the operator, and u
       ->add_option("shell", shell)
       ->required()
       ->check(CLI::IsMember({"bash", "zsh", "fish"}));
-  return {{"status", RunStatus}, {"doctor", RunDoctor}, {"inspect", RunInspect}, {"check", RunCheck},
-          {"gather", RunGather}, {"smi", RunSmi},       {"gpu", RunGpu},         {"uninstall", RunUninstall}, {"images", RunImages}};
+  return {{"status", RunStatus}, {"doctor", RunDoctor},       {"inspect", RunInspect},
+          {"check", RunCheck},   {"gather", RunGather},       {"smi", RunSmi},
+          {"gpu", RunGpu},       {"uninstall", RunUninstall}, {"images", RunImages}};
 }
 
 StringMap FlagsByCommand(const CLI::App& app) {

@@ -14,7 +14,8 @@ states() { field nodes '[.items[].metadata.labels["nvidia.com/gpu-driver-upgrade
 cordoned() { field nodes '[.items[] | select(.spec.unschedulable) | .metadata.name] | join(" ")'; }
 uids() { field pods '[.items[].metadata.uid] | sort | join(" ")' -n "$NAMESPACE" -l "app=$1"; }
 daemon_sets() { field daemonsets '[.items[].metadata.name] | join(" ")' -n "$NAMESPACE"; }
-fabric_manager() { on $HGX pgrep -f 'nv-fabricmanager -c'; }
+fabric_manager() { on $HGX pgrep -f 'nv-fabricmanager --serve'; }
+inherited() { incarnation job && fabric_manager && uids nvidia-driver-daemonset && uids nfd-master; }
 all_come_up() { for node in "${NODES[@]}"; do comes_up "$node"; done; }
 all_have() { eventually is "$1 $1 $1" drivers && eventually is 'upgrade-done upgrade-done upgrade-done' states; }
 
@@ -28,7 +29,7 @@ nothing_is_touched_while_another_operator_runs() {
   start_pod job $HGX 1
   kubectl create namespace olm
   kubectl -n olm run theirs --image localhost/busybox:lab -l app=gpu-operator -- sleep inf
-  { incarnation job && fabric_manager && uids nvidia-driver-daemonset && uids nfd-master; } >"$LAB_STATE/before"
+  inherited >"$LAB_STATE/before"
   set_values --set "operator.nodeSelector.kubernetes\.io/hostname=node1"
   eventually has 'still running.*olm/theirs' events TakeoverBlocked
   eventually has 'TakeoverBlocked.*kubectl -n olm delete deployment' status
@@ -40,7 +41,7 @@ the_takeover_keeps_the_job_the_driver_and_fabric_manager() {
   kubectl -n olm delete pod theirs --now
   all_come_up
   eventually lacks 'toolkit|plugin' daemon_sets
-  is "$(<"$LAB_STATE/before")" cat <(incarnation job && fabric_manager && uids nvidia-driver-daemonset && uids nfd-master)
+  is "$(<"$LAB_STATE/before")" inherited
   has PASSED inside job greenlight-gpu vector-add
   is 1 most_at_once 'any(.spec.taints[]?; .key == "greenlight.gpu/handover")'
   is 0 most_at_once .spec.unschedulable
@@ -149,7 +150,7 @@ gpu_pods_all_start_while_the_agents_are_replaced() {
   until lacks "${agents// /|}" uids greenlight-agent 2>/dev/null && [[ -z $(taints $HGX) ]]; do
     ((++count < 100))
     create_pod "stream-$count" "${NODES[count % 3]}" 1 '{"restartPolicy": "Never", "container": {"command": ["greenlight-gpu", "vector-add"]}}'
-    sleep 1.5
+    sleep 0.3
   done
   eventually is "$count Succeeded" field pods '[.items[] | select(.metadata.name | startswith("stream-")) | .status.phase] | "\(length) \(unique | join(" "))"'
   is 1 most_at_once 'any(.spec.taints[]?; .key == "greenlight.gpu/handover")'
@@ -199,11 +200,14 @@ removal_restores_the_config_keeps_others_edits_and_names_a_node_that_is_away() {
   eventually is '' daemon_sets
 }
 
+# Helm 3, and Helm 4 without server-side apply, leave the CRD to our hook. Otherwise Helm 4 writes it, but only if forced.
 an_install_succeeds_over_an_older_crd() {
   kubectl replace -f "$THEIR_CHART/crds/clusterpolicy.yaml"
-  lab install --set driver.version=580.178.04 --set mig.strategy=mixed
+  has 'CrdOutdated.*with --force-conflicts' control greenlight doctor --from - < <(lab install 2>&1)
+  lab install --set driver.version=580.178.04 --set mig.strategy=mixed "$1"
   is mixed field clusterpolicy/cluster-policy .spec.mig.strategy
   comes_up node2
+  control helm uninstall greenlight -n "$NAMESPACE" --no-hooks --wait
 }
 
 start_lab t4,no-driver,os=ubuntu-22.04,kernel=6.8.0-51-generic{,} hgx-h100,no-driver,os=ubuntu-22.04,kernel=6.8.0-51-generic
@@ -232,4 +236,4 @@ step killing_the_operator_in_each_state_changes_nothing
 step gpu_pods_all_start_while_the_agents_are_replaced
 step rendered_manifests_have_no_hooks_and_a_pruned_policy_ends_no_workload
 step removal_restores_the_config_keeps_others_edits_and_names_a_node_that_is_away
-step an_install_succeeds_over_an_older_crd
+for flag in --server-side=false --force-conflicts; do step an_install_succeeds_over_an_older_crd $flag; done
