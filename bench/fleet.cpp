@@ -79,6 +79,13 @@ Json Report(int index) {
   return JsonObject{{"status", api::WriteStatus(status)}};
 }
 
+Json Failure(int index) {
+  const Finding finding{.reason = reason::kGpuFallenOffBus, .cause = Format("GPU {} is gone", index), .fix = "reboot"};
+  const api::Conditions conditions = {{"Ready", "False", finding.reason, finding.cause, FormatTime(WallClock::now())}};
+  return JsonObject{
+      {"status", JsonObject{{"findings", ToJson(Findings{finding})}, {"conditions", ToJson(conditions)}}}};
+}
+
 Result<> ForEach(int count, const Task& task) {
   std::atomic<int> next = 0;
   std::vector<Result<Json>> results(kConnections);
@@ -135,6 +142,11 @@ Result<> Play(kube::Client& client, const std::string& action, int count) {
        [&](int i) {
          return client.Patch(kube::Nodes(), NodeName(i), kube::PatchType::kStrategic,
                              JsonObject{{"status", Heartbeat()}}, {.subresource = "status"});
+       }},
+      {"failures",
+       [&](int i) {
+         return client.Patch(api::GpuNodes(), NodeName(i), kube::PatchType::kMerge, Failure(i),
+                             {.subresource = "status"});
        }},
       {"pods",
        [&](int i) {

@@ -5,7 +5,9 @@ find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
-find_library(YAML_CPP libyaml-cpp.a REQUIRED)  # Static, since it is part of `base`, which static programs link.
+# Static, since they are part of `base`, which static programs link.
+find_library(YAML_CPP libyaml-cpp.a REQUIRED)
+find_library(ZSTD libzstd.a REQUIRED)
 # Static, so that only the formats in use are linked: the shared one brings libxml2 and 30 MB of ICU.
 foreach(name libarchive.a z lzma zstd bz2 nettle)
   find_library(ARCHIVE_${name} ${name} REQUIRED)

@@ -15,11 +15,12 @@ add_library(protocols STATIC ${generated})
 target_include_directories(protocols SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(protocols PUBLIC GRPC_USE_PROTO_LITE)
 target_link_libraries(protocols PUBLIC PkgConfig::Grpc)
+set_target_properties(protocols PROPERTIES UNITY_BUILD OFF)
 
 # A folder links only to rows above its own; docs/architecture.md has the table.
 greenlight_library(base Boost::json Threads::Threads)
 target_include_directories(base PUBLIC .)
-target_link_libraries(base PRIVATE ${YAML_CPP})
+target_link_libraries(base PRIVATE ${YAML_CPP} ${ZSTD})
 
 greenlight_library(kube base)
 target_link_libraries(kube PRIVATE CURL::libcurl OpenSSL::Crypto)
@@ -82,3 +83,5 @@ greenlight_program(greenlight-runtime inject transaction -static)
 # The rest stay apart, since a program takes only some of their files, and with the others would take their libraries.
 set_target_properties(api check doctor fleet health installer mig node plugin report rollout runtime signature
                       greenlight greenlight-agent greenlight-gpu PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+# The first must be the first to include fmt, and the second would bring zstd into every program.
+set_source_files_properties(base/format.cpp base/pack.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

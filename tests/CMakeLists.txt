@@ -15,6 +15,11 @@ file(GLOB kube_tests CONFIGURE_DEPENDS kube/*.cpp)
 add_executable(kube-tests ${kube_tests})
 target_link_libraries(kube-tests PRIVATE test_support kube)
 
-set_target_properties(unit-tests kube-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
+# The unit tests of what has threads run again with them, for ThreadSanitizer.
+target_sources(kube-tests PRIVATE ../src/kube/work_queue_test.cpp ../src/web/server_test.cpp)
+target_link_libraries(kube-tests PRIVATE web)
 
-add_custom_target(tests DEPENDS unit-tests kube-tests)
+set_target_properties(unit-tests kube-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+
+add_executable(fuzz-targets fuzz/targets.cpp)
+target_link_libraries(fuzz-targets PRIVATE doctor -fsanitize=fuzzer)

@@ -164,7 +164,7 @@ setup_lab() {
 }
 
 setup_checks() {
-  apt_install clang-format-19 clang-tidy-19 shellcheck chromium zip lua5.1 patchelf
+  apt_install clang{,-format,-tidy}-19 libclang-rt-19-dev lld-19 shellcheck chromium zip lua5.1 patchelf
   cached kubernetes-oldest fetch_kubernetes $OLDEST_KUBERNETES_VERSION
   cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
   cached prometheus unpack_debian bookworm prometheus

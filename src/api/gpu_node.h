@@ -303,6 +303,14 @@ struct GpuNode {
   GpuNodeSpec spec;
   GpuNodeStatus status;
 
+  // Not the resource's shape, which ReadGpuNode knows.
+  static void Fields(auto& self, auto field) {
+    field("name", self.name);
+    field("uid", self.uid);
+    field("ownerUid", self.owner_uid);
+    field("spec", self.spec);
+    field("status", self.status);
+  }
   bool operator==(const GpuNode&) const = default;
 };
 

@@ -30,13 +30,8 @@ Cluster::Cluster(kube::Client& api, std::string own_namespace)
       namespaces(PolicyInput(*this, kube::Namespaces(), name_space)),
       daemon_sets(PolicyInput(*this, kube::DaemonSets().In(name_space))),
       runtime_classes(PolicyInput(*this, kube::RuntimeClasses())),
-      nodes(client, kube::Nodes(), {}, ReadNode,
-            [this](const std::string& name, const NodeView& /*node*/) { node_queue.Add(name); }),
-      gpu_nodes(client, api::GpuNodes(), {}, api::ReadGpuNode,
-                [this](const std::string& name, const api::GpuNode& /*resource*/) {
-                  node_queue.Add(name);
-                  QueuePolicy(kGatherTime);
-                }),
+      nodes(client, kube::Nodes(), ReadNode, [this](const std::string& name) { node_queue.Add(name); }),
+      gpu_nodes(client, api::GpuNodes(), api::ReadGpuNode, [this](const std::string& name) { GpuNodeChanged(name); }),
       pods(client, kube::Pods().In(name_space), {.selector = {.labels = kRoleLabel}}, ReadPod,
            [this](const std::string& /*name*/, const PodView& pod) { PodChanged(pod); }) {}
 
@@ -59,6 +54,27 @@ void Cluster::PodChanged(const PodView& pod) {
     if (names.empty()) pods_by_node_.erase(pod.node);
   }
   node_queue.Add(pod.node);
+}
+
+void Cluster::GpuNodeChanged(const std::string& name) {
+  node_queue.Add(name);
+  const std::scoped_lock lock(mutex_);
+  const auto resource = gpu_nodes.Get(name);
+  bool changed =
+      resource && resource->status.runtime.survived_restart && !std::exchange(petitions_.any_survived_restart, true);
+  if (!resource || (resource->status.requests.runtime_restart.empty() && resource->status.requests.reboot.empty())) {
+    changed |= petitions_.by_node.erase(name) > 0;
+  } else {
+    const api::Disruptions& grants = resource->spec.grants;
+    const Petitions::Petition now{resource->status.requests, !grants.runtime_restart.empty() || !grants.reboot.empty()};
+    changed |= std::exchange(petitions_.by_node[name], now) != now;
+  }
+  if (changed) QueuePolicy(kGatherTime);
+}
+
+Petitions Cluster::petitions() const {
+  const std::scoped_lock lock(mutex_);
+  return petitions_;
 }
 
 std::shared_ptr<const PodView> Cluster::PodOn(const std::string& node, std::string_view role) const {
@@ -95,7 +111,7 @@ void Cluster::Direct(Directions next) {
   if (before->intent != now.intent || before->policy_missing != now.policy_missing ||
       before->admission != now.admission || before->agent_purpose != now.agent_purpose ||
       before->remains != now.remains || before->turns.halted_pools != now.turns.halted_pools) {
-    for (const auto& node : nodes.All()) node_queue.Add(node->name);
+    for (const std::string& node : nodes.Names()) node_queue.Add(node);
     return;
   }
   const auto queue_changed = [&](const auto& one, const auto& other) {
@@ -133,9 +149,9 @@ void Cluster::ReadVerdicts(const std::function<void(const NodeVerdicts&)>& read)
 }
 
 void Cluster::ReadAllVerdicts(const std::function<void(const NodeVerdicts&)>& read) const {
-  const auto all = nodes.All();
+  const Strings all = nodes.Names();
   const std::scoped_lock lock(mutex_);
-  if (std::ranges::all_of(all, [&](const auto& node) { return verdicts_.contains(node->name); })) read(verdicts_);
+  if (std::ranges::all_of(all, [&](const std::string& node) { return verdicts_.contains(node); })) read(verdicts_);
 }
 
 }  // namespace greenlight::fleet

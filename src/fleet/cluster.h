@@ -8,7 +8,7 @@
 #include "fleet/remains.h"
 #include "fleet/views.h"
 #include "kube/events.h"
-#include "kube/informer.h"
+#include "kube/packed_informer.h"
 #include "kube/work_queue.h"
 
 namespace greenlight::fleet {
@@ -23,6 +23,18 @@ struct Directions {
   StringMap handovers;        // The nodes whose device plugin may be changed.
   std::string agent_purpose;  // Agents that were made for another are replaced. Empty if that is left to people.
   Remains remains;
+};
+
+// What agents ask for.
+struct Petitions {
+  struct Petition {
+    api::Disruptions asked;
+    bool granted = false;
+
+    bool operator==(const Petition&) const = default;
+  };
+  std::map<std::string, Petition> by_node;
+  bool any_survived_restart = false;
 };
 
 // The operator's caches and queues, and what its controllers tell each other. Thread-safe.
@@ -51,6 +63,8 @@ class Cluster {
   // Does nothing until every node has one.
   void ReadAllVerdicts(const std::function<void(const NodeVerdicts&)>& read) const;
 
+  Petitions petitions() const;
+
   kube::Client& client;
   const std::string name_space;
   kube::EventRecorder events;
@@ -59,11 +73,13 @@ class Cluster {
 
  private:
   void PodChanged(const PodView& pod);
+  void GpuNodeChanged(const std::string& name);
 
   // Before the informers, whose threads use them until they end.
   mutable std::mutex mutex_;
   std::shared_ptr<const Directions> directions_ = std::make_shared<Directions>();
   NodeVerdicts verdicts_;
+  Petitions petitions_;
   std::map<std::string, std::set<std::string>> pods_by_node_;  // Those of DaemonSets.
   std::map<std::string, std::weak_ptr<const DriverRecipe>> recipes_;
 
@@ -75,8 +91,8 @@ class Cluster {
   kube::Informer<Json> namespaces;
   kube::Informer<Json> daemon_sets;
   kube::Informer<Json> runtime_classes;
-  kube::Informer<NodeView> nodes;
-  kube::Informer<api::GpuNode> gpu_nodes;
+  kube::PackedInformer<NodeView> nodes;
+  kube::PackedInformer<api::GpuNode> gpu_nodes;
   kube::Informer<PodView> pods;  // Ours alone.
 };
 

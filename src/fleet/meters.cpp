@@ -34,11 +34,15 @@ void AddNodes(const Cluster& cluster, web::Exposition& out) {
 
 void AddUpgrades(const Cluster& cluster, web::Exposition& out) {
   std::map<std::string, int> counts = {{"in_progress", 0}, {"done", 0}, {"failed", 0}, {"pending", 0}};
-  const StringMap kinds = {{"upgrade-done", "done"}, {"upgrade-failed", "failed"}, {"upgrade-required", "pending"}};
-  for (const auto& node : cluster.nodes.All()) {
-    const std::string_view state = Lookup(node->labels, api::kUpgradeStateLabel);
-    if (!state.empty()) ++counts[kinds.contains(state) ? std::string(Lookup(kinds, state)) : "in_progress"];
-  }
+  using rollout::State;
+  const std::map<State, std::string> kinds = {
+      {State::kDone, "done"}, {State::kFailed, "failed"}, {State::kRequired, "pending"}};
+  cluster.ReadVerdicts([&](const NodeVerdicts& verdicts) {
+    for (const auto& [node, verdict] : verdicts) {
+      if (verdict.upgrade)
+        ++counts[kinds.contains(verdict.upgrade->state) ? kinds.at(verdict.upgrade->state) : "in_progress"];
+    }
+  });
   const auto directions = cluster.directions();
   counts["available"] = directions->turns.free_places;
   AddGauge(out, "driver_auto_upgrade_enabled", "1 if the policy has drivers upgraded automatically.",

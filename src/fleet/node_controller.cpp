@@ -10,6 +10,21 @@
 #include "fleet/upgrade_duties.h"
 
 namespace greenlight::fleet {
+namespace {
+
+// As the node is, and as it is about to be.
+Strings DriversOf(const NodeView& node, const StringMap& labels, const rollout::Record& upgrade) {
+  std::set<std::string_view> ids = {Lookup(node.labels, api::kDriverLabel),
+                                    Lookup(labels, api::kDriverLabel),
+                                    node.upgrade.from,
+                                    node.upgrade.to,
+                                    upgrade.from,
+                                    upgrade.to};
+  ids.erase("");
+  return {ids.begin(), ids.end()};
+}
+
+}  // namespace
 
 Result<> NodeController::Reconcile(const std::string& name) {
   const auto directions = cluster_.directions();
@@ -49,7 +64,8 @@ Result<> NodeController::Reconcile(const std::string& name) {
   const bool driver_ready =
       state.IsReporting() && api::FindCondition(resource->status.conditions, "DriverReady").IsTrue();
   cluster_.SetVerdict(name, NodeVerdict{plan.has_gpu, state.IsReporting(), blocker, driver.recipe, driver.pools,
-                                        driver_ready, upgrade.member, handover.need});
+                                        driver_ready, upgrade.member, handover.need, node->IsControlPlane(),
+                                        DriversOf(*node, plan.labels, upgrade.step.record)});
 
   if (plan.runs_agent) PlanMigLabels(state, plan.labels);
   plan.labels.erase(kDcgmLabel);
@@ -76,6 +92,11 @@ Result<> NodeController::Reconcile(const std::string& name) {
   if (!plan.runs_agent) {
     TRY(conditions_.Remove(*node, resource.get()));
     return Release(name);
+  }
+  // The label starts the agent, so in a new fleet every node gets that before any gets the rest.
+  if (!node->labels.contains(api::kAgentLabel) && Lookup(plan.labels, api::kAgentLabel) == "true") {
+    cluster_.node_queue.Add(name);
+    return {};
   }
   TRY(conditions_.Report(state, blocker));
   TRY(Serve(state, plan.labels, driver.spec, *directions));

@@ -58,7 +58,7 @@ void Operate(const kube::Config& config, const std::string& name_space, Meters& 
       !cluster.Start(stop) || !Insist("reading which nodes have no GPUs", [&] { return scouts.Load(); }, stop)) {
     return;
   }
-  LogInfo("watching {}", Count(cluster.nodes.All().size(), "node"));
+  LogInfo("watching {}", Count(cluster.nodes.Names().size(), "node"));
 
   NodeController nodes(cluster, scouts);
   PolicyController policy(cluster, scouts, meters);

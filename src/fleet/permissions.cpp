@@ -5,33 +5,25 @@
 namespace greenlight::fleet {
 namespace {
 
-bool IsControlPlane(const NodeView& node) {
-  return node.labels.contains("node-role.kubernetes.io/control-plane") ||
-         node.labels.contains("node-role.kubernetes.io/master");
-}
-
 StringMap GrantRestarts(const Cluster& cluster, const api::Settings& settings, const StringMap& before) {
-  const auto resources = cluster.gpu_nodes.All();
+  const Petitions petitions = cluster.petitions();
   std::vector<RestartRequest> requests;
-  bool canary_passed = false;
   cluster.ReadVerdicts([&](const NodeVerdicts& verdicts) {
-    for (const auto& resource : resources) {
-      const std::string& name = resource->name;
-      const api::Disruptions& asked = resource->status.requests;
-      const bool reboots = asked.runtime_restart.empty() && settings.node.mig.reboot;
-      const std::string token = (reboots ? asked.reboot : asked.runtime_restart).substr(0, 64);
-      canary_passed |= resource->status.runtime.survived_restart;
-      const auto node = token.empty() ? nullptr : cluster.nodes.Get(name);
-      if (!node) continue;
+    for (const auto& [name, petition] : petitions.by_node) {
+      const bool reboots = petition.asked.runtime_restart.empty() && settings.node.mig.reboot;
+      const std::string token = (reboots ? petition.asked.reboot : petition.asked.runtime_restart).substr(0, 64);
+      if (token.empty()) continue;
       // A grant that we have just given may not be in the spec yet, and a predecessor's is only there.
-      const bool granted = before.contains(name) || !resource->spec.grants.runtime_restart.empty() ||
-                           !resource->spec.grants.reboot.empty();
-      requests.push_back(
-          {name, token, granted, IsControlPlane(*node), verdicts.contains(name) && verdicts.at(name).reporting});
+      const bool granted = before.contains(name) || petition.granted;
+      if (const auto verdict = verdicts.find(name); verdict != verdicts.end()) {
+        requests.push_back({name, token, granted, verdict->second.control_plane, verdict->second.reporting});
+      } else if (const auto node = granted ? cluster.nodes.Get(name) : nullptr) {
+        requests.push_back({name, token, granted, node->IsControlPlane(), false});
+      }
     }
   });
-  return PlanGrants(std::move(requests), api::ResolveBudget(settings.own.restart_budget, resources.size()).value_or(1),
-                    canary_passed);
+  const int budget = api::ResolveBudget(settings.own.restart_budget, cluster.gpu_nodes.Names().size()).value_or(1);
+  return PlanGrants(std::move(requests), budget, petitions.any_survived_restart);
 }
 
 StringMap GrantHandovers(const NodeVerdicts& verdicts, const api::Settings& settings, const StringMap& before) {

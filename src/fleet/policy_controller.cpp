@@ -17,13 +17,14 @@ constexpr Duration kAdmissionInterval = 10s;
 constexpr Duration kOpenShiftInterval = 30s;
 constexpr Duration kMonitorInterval = 1min;  // Likewise.
 
-// With those that an upgrade may go back or on to.
-std::set<std::string> DriversInUse(const Cluster& cluster) {
-  std::set<std::string> ids;
-  for (const auto& node : cluster.nodes.All())
-    ids.insert({std::string(Lookup(node->labels, api::kDriverLabel)), node->upgrade.from, node->upgrade.to});
-  ids.erase("");
-  return ids;
+// Any may be, until every node has been looked at.
+bool IsDriverInUse(const Cluster& cluster, std::string_view id) {
+  bool in_use = !id.empty();
+  if (!in_use) return false;
+  cluster.ReadAllVerdicts([&](const NodeVerdicts& verdicts) {
+    in_use = std::ranges::any_of(verdicts, [&](const auto& entry) { return Contains(entry.second.drivers, id); });
+  });
+  return in_use;
 }
 
 Meters::Outcome OutcomeOf(const PolicyStatus& status) {
@@ -164,10 +165,9 @@ Result<> PolicyController::EnsureDaemonSets(const Intent& intent) {
   for (const auto& [id, recipe] : recipes) wanted.push_back(DriverDaemonSet(intent, *recipe));
 
   // A driver that no setting asks for any more stays for as long as a node has it.
-  const std::set<std::string> in_use = DriversInUse(cluster_);
   Strings kept;
   for (const auto& set : cluster_.daemon_sets.All()) {
-    if (in_use.contains(Text(At(*set, "spec", "selector", "matchLabels", api::kDriverLabel))))
+    if (IsDriverInUse(cluster_, Text(At(*set, "spec", "selector", "matchLabels", api::kDriverLabel))))
       kept.push_back(kube::NameOf(*set));
   }
   return daemon_sets_.Ensure(wanted, intent.policy, kept);
@@ -225,7 +225,7 @@ Result<Remains> PolicyController::RetireRemains() {
     const bool is_driver = Contains(remains.drivers, name);
     if (const Json patch = YieldingPatch(*set, is_driver); !patch.is_null()) {
       cluster_.daemon_sets.Wrote(TRY(cluster_.client.Patch(resource, name, kube::PatchType::kMerge, patch)));
-    } else if (IsSpent(*set) && !(is_driver && DriversInUse(cluster_).contains(kTheirDriver))) {
+    } else if (IsSpent(*set) && !(is_driver && IsDriverInUse(cluster_, kTheirDriver))) {
       TRY(cluster_.client.Delete({resource, name, kube::UidOf(*set)}));
     }
   }

@@ -24,6 +24,8 @@ struct NodeVerdict {
   bool driver_ready = false;
   std::optional<rollout::Member> upgrade;
   HandoverNeed handover = HandoverNeed::kNone;
+  bool control_plane = false;
+  Strings drivers;  // That it has, and that an upgrade may go back or on to.
 
   bool operator==(const NodeVerdict&) const = default;
 };

@@ -68,6 +68,10 @@ void NoteStalled(const Json& status, bool supervised, PodView& view) {
 
 api::Condition NodeView::GpuReady() const { return api::FindCondition(conditions, api::kNodeCondition); }
 
+bool NodeView::IsControlPlane() const {
+  return labels.contains("node-role.kubernetes.io/control-plane") || labels.contains("node-role.kubernetes.io/master");
+}
+
 bool NodeView::HasPackedLabel(std::string_view key, std::string_view value) const {
   return key.starts_with(gpu::kNfdPrefix) && packed_labels.contains(Packed(key, value));
 }

@@ -59,7 +59,32 @@ struct NodeView {
 
   [[nodiscard]] kube::Reference Reference() const { return {kube::Nodes(), name, uid}; }
   [[nodiscard]] api::Condition GpuReady() const;
+  [[nodiscard]] bool IsControlPlane() const;
   [[nodiscard]] bool HasPackedLabel(std::string_view key, std::string_view value) const;
+  // The cache keeps only these.
+  static void Fields(auto& self, auto field) {
+    field("name", self.name);
+    field("uid", self.uid);
+    field("bootId", self.boot_id);
+    field("labels", self.labels);
+    field("packedLabels", self.packed_labels);
+    field("ownedLabels", self.owned_labels);
+    field("nfdLabels", self.nfd_labels);
+    field("discovered", self.discovered);
+    field("taints", self.taints);
+    field("ready", self.ready);
+    field("allocatable", self.allocatable);
+    field("conditions", self.conditions);
+    field("outOfService", self.out_of_service);
+    field("acceptHardware", self.accept_hardware);
+    field("driverChoice", self.driver_choice);
+    field("driverRetry", self.driver_retry);
+    field("upgradeRequested", self.upgrade_requested);
+    field("upgradeEnabled", self.upgrade_enabled);
+    field("defaultRuntime", self.default_runtime);
+    field("cordoned", self.cordoned);
+    field("upgrade", self.upgrade);
+  }
   bool operator==(const NodeView&) const = default;
 };
 

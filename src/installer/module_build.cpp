@@ -104,6 +104,10 @@ Result<> BuildIn(const Job& job, const ModuleKey& key, const host::Host& worksho
                      workshop.Locate(source)},
        .stop = job.stop}));
   TRY(Compile(job, key, workshop, source));
+  // As DKMS does. It leaves a tenth to keep and to load; without it they only take more room.
+  Strings strip = {ProgramIn(workshop, "strip"), "--strip-debug"};
+  for (const char* module : kModules) strip.push_back(Format("{}/{}.ko", source, module));
+  if (!strip[0].empty()) std::ignore = RunToEnd({.arguments = strip, .root = workshop.root(), .stop = job.stop});
   Strings built;
   for (const char* module : kModules) built.push_back(workshop.Locate(Format("{}/{}.ko", source, module)));
   return ModuleCache(job.host).Store({.key = key, .standing = Standing::kBuilt}, built);

@@ -60,6 +60,14 @@ class Informer : private WatchSink {
     return values;
   }
 
+  Strings Names() const {
+    const std::scoped_lock lock(mutex_);
+    Strings names;
+    names.reserve(entries_.size());
+    for (const auto& [name, entry] : entries_) names.push_back(name);
+    return names;
+  }
+
   // Takes in the answer to our own write, so that the next reconcile does not act on what came before it.
   void Wrote(const Json& object) { Store(object, /*from_watch=*/false); }
 
@@ -117,8 +125,18 @@ class Informer : private WatchSink {
     on_change_(name, *last);
   }
 
+  // Each write of ours comes twice, as its answer and from the watch.
+  bool Holds(const std::string& name, std::int64_t version, bool from_watch) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = entries_.find(name);
+    if (version == 0 || found == entries_.end() || found->second.version < version) return false;
+    if (from_watch) watched_version_ = version;
+    return true;
+  }
+
   void Store(const Json& object, bool from_watch) {
     const std::string name = NameOf(object);
+    if (Holds(name, Order(VersionOf(object)), from_watch)) return;
     const Entry fresh = ReadEntry(object);
     {
       const std::scoped_lock lock(mutex_);

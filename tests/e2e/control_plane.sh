@@ -13,10 +13,16 @@ kubeconfig_of() {
   echo "$path"
 }
 
+OPERATOR="^[^ ]*/greenlight-operator .*$LAB_STATE/"
+
+# Under ThreadSanitizer.
 start_operator() {
-  control greenlight-operator --namespace "$NAMESPACE" --kubeconfig "$(kubeconfig_of gpu-operator)" &>>"$LAB_STATE/operator.log" &
+  control "$BUILD/races/bin/greenlight-operator" --namespace "$NAMESPACE" --kubeconfig "$(kubeconfig_of gpu-operator)" &>>"$LAB_STATE/operator.log" &
   disown
 }
+
+stop_operators() { pkill -TERM -f "$OPERATOR"; }
+the_operator_had_no_data_race() { lacks ThreadSanitizer cat "$LAB_STATE/operator.log"; }
 
 # add_node NAME LABELS_JSON [JQ_FILTER]
 add_node() {

@@ -9,12 +9,12 @@ namespace greenlight {
 
 Json Yaml(const std::string& text) { return Must(ParseYaml(text)); }
 
-std::string InBuild(std::string_view path) { return JoinPath(DirName(DirName(OwnPath())), path); }
+std::string InBuild(std::string_view path) { return JoinPath(InRepository("build"), path); }
 
+// The tests are in build/PRESET/tests/, or in build/tests/.
 std::string InRepository(std::string_view path) {
-  std::string folder = InBuild("..");
-  if (access(JoinPath(folder, "dev").c_str(), F_OK) != 0) folder += "/..";  // The debug preset builds one deeper.
-  return JoinPath(folder, path);
+  const std::string own = OwnPath();
+  return JoinPath(own.substr(0, own.rfind("/build/")), path);
 }
 
 std::string InCache(std::string_view path) { return JoinPath(GetEnv("GREENLIGHT_CACHE"), path); }

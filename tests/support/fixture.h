@@ -42,6 +42,7 @@ std::string ErrorOf(const Result<T>& result) {
 // JSON, written as YAML for brevity.
 Json Yaml(const std::string& text);
 
+// Among the optimised programs, whichever way the tests were built.
 std::string InBuild(std::string_view path);
 std::string InRepository(std::string_view path);
 // In the folder that ./dev downloads to.

@@ -53,3 +53,4 @@ start_lab --control-only
 step the_chart_installs_and_a_node_gets_its_agent
 check each_accounts_token_is_refused_what_it_does_not_need
 check a_node_can_set_only_feature_labels_through_its_status
+check the_operator_had_no_data_race

@@ -198,13 +198,13 @@ the_operator_has_no_rights_that_it_does_not_need() {
 a_standby_takes_over_as_soon_as_the_leader_is_terminated() {
   local first process transitions
   first=$(leader)
-  process=$(pgrep -f "^greenlight-operator .*$LAB_STATE/")
+  process=$(pgrep -f "$OPERATOR")
   start_operator
   eventually has "waiting for the lease, which $first holds" cat "$LAB_STATE/operator.log"
   transitions=$(field lease/53822513.nvidia.com .spec.leaseTransitions -n "$NAMESPACE")
   kill -TERM "$process"
   eventually is $((transitions + 1)) field lease/53822513.nvidia.com .spec.leaseTransitions -n "$NAMESPACE"
-  pkill -TERM -f "^greenlight-operator .*$LAB_STATE/"
+  stop_operators
   eventually is '' leader
   start_operator
 }
@@ -238,7 +238,7 @@ upstreams_sample_is_accepted() {
 }
 
 our_policy_is_valid_under_upstreams_crd() {
-  pkill -TERM -f "^greenlight-operator .*$LAB_STATE/"
+  stop_operators
   kubectl delete crd {clusterpolicies,nvidiadrivers}.nvidia.com
   kubectl create -f "$CONTRACT/crd/nvidia.com_clusterpolicies.yaml" -f "$CONTRACT/crd/nvidia.com_nvidiadrivers.yaml"
   eventually install --set driver.nvidiaDriverCRD.enabled=true -f "$CONTRACT/values/values-v26.7.0.yaml"
@@ -278,3 +278,4 @@ if [[ -d $CONTRACT ]]; then
 else
   skip "NVIDIA's own values files, samples and CRD: they are not beside the checkout"
 fi
+check the_operator_had_no_data_race

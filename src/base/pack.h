@@ -1,0 +1,92 @@
+#pragma once
+
+// Structs that name their fields (see json_fields.h) to compressed bytes and back, for keeping many in memory. Equal
+// values give equal bytes. These are no stored format, and only Pack's own are ever unpacked.
+
+#include <cstring>
+
+#include "base/json_fields.h"
+
+namespace greenlight {
+namespace pack {
+
+std::string Compress(std::string_view bytes);
+std::string Expand(std::string_view compressed);
+
+template <class T>
+void Write(const T& value, std::string& out) {
+  if constexpr (std::is_scalar_v<T>) {
+    out.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else if constexpr (std::same_as<T, Json> || std::same_as<T, JsonArray>) {
+    Write(Serialize(value), out);
+  } else if constexpr (json_fields::Optional<T>) {
+    Write(value.has_value(), out);
+    if (value) Write(*value, out);
+  } else if constexpr (std::same_as<T, std::string>) {
+    Write(static_cast<std::uint32_t>(value.size()), out);
+    out += value;
+  } else if constexpr (json_fields::List<T> || json_fields::Map<T>) {
+    Write(static_cast<std::uint32_t>(value.size()), out);
+    for (const auto& item : value) Write(item, out);
+  } else if constexpr (requires { value.second; }) {
+    Write(value.first, out);
+    Write(value.second, out);
+  } else {
+    T::Fields(value, [&](std::string_view /*key*/, const auto& field) { Write(field, out); });
+  }
+}
+
+template <class T>
+T Take(std::string_view& in);
+
+template <class T>
+void Read(T& value, std::string_view& in) {
+  if constexpr (std::is_scalar_v<T>) {
+    std::memcpy(&value, in.data(), sizeof value);
+    in.remove_prefix(sizeof value);
+  } else if constexpr (std::same_as<T, Json>) {
+    value = ParseJson(Take<std::string>(in)).value();
+  } else if constexpr (std::same_as<T, JsonArray>) {
+    value = Items(Take<Json>(in));
+  } else if constexpr (json_fields::Optional<T>) {
+    value = Take<bool>(in) ? T(Take<typename T::value_type>(in)) : T();
+  } else if constexpr (std::same_as<T, std::string>) {
+    const auto size = Take<std::uint32_t>(in);
+    value = in.substr(0, size);
+    in.remove_prefix(size);
+  } else if constexpr (json_fields::List<T>) {
+    value.resize(Take<std::uint32_t>(in));
+    for (auto& item : value) Read(item, in);
+  } else if constexpr (json_fields::Map<T>) {
+    value.clear();
+    for (auto left = Take<std::uint32_t>(in); left > 0; --left)
+      Read(value.try_emplace(value.end(), Take<typename T::key_type>(in))->second, in);
+  } else {
+    T::Fields(value, [&](std::string_view /*key*/, auto& field) { Read(field, in); });
+  }
+}
+
+template <class T>
+T Take(std::string_view& in) {
+  T value{};
+  Read(value, in);
+  return value;
+}
+
+}  // namespace pack
+
+template <class T>
+std::string Pack(const T& value) {
+  std::string bytes;
+  pack::Write(value, bytes);
+  return pack::Compress(bytes);
+}
+
+template <class T>
+T Unpack(std::string_view packed) {
+  const std::string bytes = pack::Expand(packed);
+  std::string_view in = bytes;
+  return pack::Take<T>(in);
+}
+
+}  // namespace greenlight
