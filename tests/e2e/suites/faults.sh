@@ -42,6 +42,7 @@ restart_api_server() {
   eventually kubectl get --raw /readyz
 }
 
+# shellcheck disable=SC2016 # for the node's shell
 fill_disk() {
   on "$1" sh -ec 'for folder in /var/lib/greenlight /run/cdi; do
     cp -a $folder /tmp/copy && mount -t tmpfs -o size=4m full $folder && cp -a /tmp/copy/. $folder && rm -r /tmp/copy
@@ -69,6 +70,7 @@ start_steady_pod() {
 }
 container_of() { field "pod/$1" '.status.containerStatuses[0] | "\(.containerID) \(.state | keys)"'; }
 
+# shellcheck disable=SC2016 # for the node's shell
 files_are_whole() {
   on "$1" sh -c 'find /var/lib/greenlight /run/cdi /run/nvidia/greenlight -name "[!.]*.json" -exec sh -c "jq -e type \$0 || echo broken \$0" {} \; 2>/dev/null; true' |
     exits 1 grep broken
