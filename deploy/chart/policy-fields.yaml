@@ -57,7 +57,6 @@ chartOnly:
   - devicePlugin.config.create
   - devicePlugin.config.data
   - driver.repoConfig.destinationDir
-  - driver.upgradePolicy.gpuPodDeletion
   - migManager.config.create
   - migManager.config.data
 

@@ -29,6 +29,7 @@ void ReadUpgradePolicy(SettingReader& reader, const std::string& prefix, Upgrade
   reader.Read(prefix + "waitForCompletion.podSelector", policy.job_selector);
   ReadAmount(reader, prefix + "waitForCompletion.timeoutSeconds", policy.job_seconds);
   ReadRules(reader, prefix + "podDeletion.", policy.deletion);
+  ReadRules(reader, prefix + "gpuPodDeletion.", policy.deletion);  // Its name among the chart's values.
   reader.Read(prefix + "drain.enable", policy.drains);
   reader.Read(prefix + "drain.podSelector", policy.drain_selector);
   ReadRules(reader, prefix + "drain.", policy.drain);

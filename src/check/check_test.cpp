@@ -59,8 +59,8 @@ TEST(Check, NamesTheLineAndWhatWasMeant) {
 TEST(Check, ListsWhatWouldBeIgnored) {
   const Outcome outcome = CheckFile(
       "f",
-      "driver: {enabled: no}\ndcgmExporter: {enabled: false}\nmigManager: {enabled: false}\n"
-      "nfd: {enabled: true}\noperator: {version: v1, nodeSelector: {a: b}}\ngreenlight: {priorityQuota: true}");
+      "driver: {upgradePolicy: {gpuPodDeletion: {force: yes}}}\ndcgmExporter: {enabled: no}\n"
+      "migManager: {enabled: false}\nnfd: {enabled: true}\noperator: {version: v1, nodeSelector: {a: b}}\ngreenlight: {priorityQuota: true}");
   EXPECT_THAT(outcome.remarks, IsEmpty());
   EXPECT_THAT(outcome.ignored, ElementsAre("nfd.enabled", "operator.version"));
 }

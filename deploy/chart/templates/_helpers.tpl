@@ -77,6 +77,7 @@ The spec gets only the fields of policy-fields.yaml, so that it stays valid unde
 {{- /* NVIDIA's chart renders this only if true, so the false in its values files has never turned it off. */ -}}
 {{- if not ($values.operator).use_ocp_driver_toolkit }}{{ $_ := unset ($values.operator | default dict) "use_ocp_driver_toolkit" }}{{ end -}}
 {{- with ($driver.upgradePolicy).gpuPodDeletion }}{{ $_ := set $driver.upgradePolicy "podDeletion" . }}{{ end -}}
+{{- $_ := unset ($driver.upgradePolicy | default dict) "gpuPodDeletion" -}}
 {{- range $section := list "devicePlugin" "migManager" "dcgmExporter" -}}
   {{- with (get $values $section | default dict).config -}}
     {{- if .create }}{{ $_ := unset . "create" }}{{ $_ := unset . "data" }}{{ end -}}

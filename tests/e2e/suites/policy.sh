@@ -172,11 +172,11 @@ only_the_oldest_policy_counts() {
 values_that_we_do_not_act_on_are_named() {
   install -f "$REPO/tests/e2e/old-values.yaml"
   eventually has 'operator.version' ignored
-  for name in operator.defaultRuntime nfd.enabled \
-    toolkit.securityContext.privileged greenlight.imagee driver.upgradePolicy.podDeletion.force cdi.enabled; do
+  for name in operator.defaultRuntime nfd.enabled toolkit.securityContext.privileged greenlight.imagee cdi.enabled; do
     has "$name" ignored
   done
-  exits 1 grep -E 'CONTAINERD_SOCKET|DEVICE_(ID|LIST)_STRATEGY|psp|tolerations' <(ignored)
+  exits 1 grep -E 'CONTAINERD_SOCKET|DEVICE_(ID|LIST)_STRATEGY|psp|tolerations|Deletion' <(ignored)
+  is true field clusterpolicy/cluster-policy .spec.driver.upgradePolicy.podDeletion.force
   eventually is /run/other/containerd.sock field gpunode/gpu .spec.runtime.sockets.containerd
   is example/greenlight:1 agent_set '.spec.template.spec.containers[0].image'
 }
