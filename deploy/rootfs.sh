@@ -24,8 +24,8 @@ done
 done
 /sbin/ldconfig -r "$root"
 
-# The licences of what was copied.
-find "$root/usr/lib" -type f -printf '*/%f\n' | xargs dpkg-query --search 2>/dev/null | cut -d: -f1 | sort -u |
+# The licences of what was copied. `dpkg-query --search` would take seconds to find their packages.
+find "$root/usr/lib" -type f -printf '/%f\n' | grep -lFf - /var/lib/dpkg/info/*.list | sed 's|.*/||; s/:.*//; s/\.list$//' |
   while read -r package; do
     [[ ! -f /usr/share/doc/$package/copyright ]] ||
       install -Dm644 "/usr/share/doc/$package/copyright" "$root/usr/share/doc/$package/copyright"

@@ -4,6 +4,7 @@
 boot_control() {
   local log=$STATE/control quick_end=(--shutdown-watch-termination-grace-period=1s)
   [[ $("$KUBE_BIN/kube-apiserver" --help) == *--shutdown-watch* ]] || quick_end=()
+  [[ -e $STATE/api-only ]] || export GOGC=300 # memory for processor time, but not under a benchmark's fleet
   mount -t proc proc /proc
   ip link add br0 address 02:00:00:00:00:01 up type bridge # or its address changes as nodes join
   ip addr add "$NET.1/24" dev br0

@@ -52,6 +52,6 @@ enter() {
   pid=$(pid_of "$1")
   while read -r folder; do echo "$BASHPID" >"$folder/cgroup.procs"; done <<<"$(cgroup_folders "$pid")"
   [[ $1 == control ]] || exec nsenter -t "$pid" -m -p -n -u -i -C env -i PATH="$SYSTEM_PATH" HOME=/root "${@:2}"
-  exec nsenter -t "$pid" -n env PATH="$BUILD/bin:$KUBE_BIN:$GREENLIGHT_CACHE/helm/bin:$PATH" \
+  exec nsenter -t "$pid" -n env GOGC=800 PATH="$BUILD/bin:$KUBE_BIN:$GREENLIGHT_CACHE/helm/bin:$PATH" \
     KUBECONFIG="$PKI/admin/kubeconfig" KUBECACHEDIR="$STATE/cache" NO_PROXY='*' no_proxy='*' "${@:2}"
 }

@@ -31,9 +31,10 @@ as_root() {
 
 # wait_until SECONDS COMMAND...: true as soon as COMMAND is, false at the deadline.
 wait_until() {
-  local deadline=$((SECONDS + $1 * ${LAB_PATIENCE:-1}))
+  local deadline=$((SECONDS + $1 * ${LAB_PATIENCE:-1})) tenths=1
   until "${@:2}" &>/dev/null; do
     ((SECONDS < deadline)) || return 1
-    sleep 0.3
+    ((tenths == 9)) || tenths=$((tenths + 1)) # each try of kubectl costs much processor time
+    sleep "0.$tenths"
   done
 }
