@@ -68,8 +68,8 @@ under_nvidias_operator_it_reads_the_logs() {
   kubectl delete gpunodes --all
   eventually is '' field pods '.items[].metadata.name' -n "$NAMESPACE"
   kubectl taint node $HGX team=ml:NoSchedule
+  kubectl label node --all --overwrite nvidia.com/gpu.{present,deploy.driver}=true
   kubectl label node $HEALTHY --overwrite nvidia.com/gpu.deploy.driver=pre-installed
-  kubectl label node $HGX --overwrite nvidia.com/gpu.deploy.driver=true
   kubectl create -f "$REPO/tests/e2e/their-operator.yaml"
   eventually is "TaintNotTolerated $HGX; DriverKernelIncompatible $BARE,$BARE_TOO" reasons
   has 'driver.version=535.309.01.*helm upgrade -n elsewhere.*with NVIDIA.s operator' doctor
