@@ -57,10 +57,11 @@ TEST(Check, NamesTheLineAndWhatWasMeant) {
 }
 
 TEST(Check, ListsWhatWouldBeIgnored) {
-  const Outcome outcome = CheckFile(
-      "f",
-      "driver: {upgradePolicy: {gpuPodDeletion: {force: yes}}}\ndcgmExporter: {enabled: no}\n"
-      "migManager: {enabled: false}\nnfd: {enabled: true}\noperator: {version: v1, nodeSelector: {a: b}}\ngreenlight: {priorityQuota: true}");
+  const Outcome outcome =
+      CheckFile("f",
+                "driver: {upgradePolicy: {gpuPodDeletion: {force: yes}}}\ndcgmExporter: {enabled: no}\n"
+                "migManager: {enabled: false}\nnfd: {enabled: true}\noperator: {version: v1, nodeSelector: {a: "
+                "b}}\ngreenlight: {priorityQuota: true}");
   EXPECT_THAT(outcome.remarks, IsEmpty());
   EXPECT_THAT(outcome.ignored, ElementsAre("nfd.enabled", "operator.version"));
 }
