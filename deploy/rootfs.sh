@@ -25,7 +25,7 @@ done
 /sbin/ldconfig -r "$root"
 
 # The licences of what was copied. `dpkg-query --search` would take seconds to find their packages.
-find "$root/usr/lib" -type f -printf '/%f\n' | grep -lFf - /var/lib/dpkg/info/*.list | sed 's|.*/||; s/:.*//; s/\.list$//' |
+find "$root/usr/lib" -type f -printf '/%f\n' | grep -lF -f /dev/stdin /var/lib/dpkg/info/*.list | sed 's|.*/||; s/:.*//; s/\.list$//' |
   while read -r package; do
     [[ ! -f /usr/share/doc/$package/copyright ]] ||
       install -Dm644 "/usr/share/doc/$package/copyright" "$root/usr/share/doc/$package/copyright"

@@ -3,7 +3,7 @@
 // Structs that name their fields (see json_fields.h) to compressed bytes and back, for keeping many in memory. Equal
 // values give equal bytes. These are no stored format, and only Pack's own are ever unpacked.
 
-#include <cstring>
+#include <cstdint>
 
 #include "base/json_fields.h"
 
@@ -42,7 +42,7 @@ T Take(std::string_view& in);
 template <class T>
 void Read(T& value, std::string_view& in) {
   if constexpr (std::is_scalar_v<T>) {
-    std::memcpy(&value, in.data(), sizeof value);
+    in.copy(reinterpret_cast<char*>(&value), sizeof value);
     in.remove_prefix(sizeof value);
   } else if constexpr (std::same_as<T, Json>) {
     value = ParseJson(Take<std::string>(in)).value();

@@ -28,7 +28,7 @@ Strings DescribeEach(const host::Host& host, Predicate is_user) {
     const std::string name = host.ReadAttribute(process + "/comm");
     if (name.empty() || Contains(kOwnPrograms, name) || !is_user(process)) continue;
     std::string pod = host::PodUidOf(host, static_cast<pid_t>(ParseInt(BaseName(process)).value_or(0)));
-    if (!pod.empty()) pod = pods.contains(pod) ? " of the pod " + pods.at(pod) : " of the pod with UID " + pod;
+    if (!pod.empty()) pod = Format(" of the pod {}", pods.contains(pod) ? pods.at(pod) : Format("with UID {}", pod));
     users.push_back(Format("{} (process {}{})", Printable(name), BaseName(process), pod));
   }
   return users;

@@ -36,7 +36,7 @@ void PlanMigLabels(const NodeState& state, StringMap& labels) {
 
 Result<std::string> MigDuties::Tend(const NodeState& state) {
   const std::string& node = state.node.name;
-  const std::string request = RequestOf(state);
+  std::string request = RequestOf(state);
   const Steady::time_point since = [&] {
     const std::scoped_lock lock(mutex_);
     if (request.empty()) waiting_since_.erase(node);

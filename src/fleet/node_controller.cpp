@@ -111,7 +111,7 @@ Result<HandoverStep> NodeController::HandOver(const NodeState& state, const Dire
                             WallClock::to_time_t(WallClock::now())};
   const std::map<std::string, int> resources =
       state.resource == nullptr ? std::map<std::string, int>() : state.resource->status.resources;
-  const HandoverStep step =
+  HandoverStep step =
       PlanHandover(input, LooksAtPods(input) ? TRY(ListTenants(cluster_.client, node, resources)) : Tenants(), labels);
   if (step.deletes_agent) TRY(cluster_.DeletePod(*state.agent));
   if (step.tainted_at != 0) cluster_.node_queue.Add(node, 1s);

@@ -11,12 +11,12 @@
 namespace greenlight::mig {
 namespace {
 
-constexpr std::int64_t kA100 = 0x20B0;
-constexpr std::int64_t kA30 = 0x20B7;
-constexpr std::int64_t kH100 = 0x2330;
+constexpr std::int64_t kA100Card = 0x20B0;
+constexpr std::int64_t kA30Card = 0x20B7;
+constexpr std::int64_t kH100Card = 0x2330;
 
 // Every set of instances that do not overlap, found by walking along the memory slices.
-void EveryLayout(const std::vector<gpu::MigProfile>& profiles, int slice, api::ProfileCounts counts,
+void EveryLayout(const std::vector<gpu::MigProfile>& profiles, int slice, const api::ProfileCounts& counts,
                  std::set<api::ProfileCounts>& found) {
   found.insert(counts);
   if (slice >= 8) return;
@@ -56,27 +56,27 @@ TEST(Solve, FindsAPlaceExactlyWhenBruteForceDoes) {
 
 TEST(Solve, PlacesEveryLayoutThatAnH100CanHave) {
   std::set<api::ProfileCounts> possible;
-  EveryLayout(KnownProfiles(kH100), 0, {}, possible);
+  EveryLayout(KnownProfiles(kH100Card), 0, {}, possible);
   EXPECT_GT(possible.size(), 100);
   for (const api::ProfileCounts& counts : possible)
-    EXPECT_EQ(DevicesOf(Must(Solve(KnownProfiles(kH100), counts))), counts);
+    EXPECT_EQ(DevicesOf(Must(Solve(KnownProfiles(kH100Card), counts))), counts);
 }
 
 TEST(Solve, SaysWhyNot) {
   const std::tuple<std::int64_t, api::ProfileCounts, const char*> cases[] = {
-      {kA100, {{"3g.20gb", 2}, {"1g.5gb", 1}}, "1 x 1g.5gb, 2 x 3g.20gb do not fit"},
-      {kA100, {{"1g.10gb", 7}}, "at most 4 of 1g.10gb"},
-      {kA100, {{"1g.5gb", 1'000'000'000}}, "at most 7 of 1g.5gb"},
-      {kA100, {{"1g.20gb", 1}}, "no profile 1g.20gb; it has 1g.5gb, "},
-      {kA100, {{"3c.2g.10gb", 1}}, "2g.10gb cannot be split"},
-      {kA30, {{"1g.6gb+me", 1}, {"2g.12gb+me", 1}}, "one +me instance only"},
+      {kA100Card, {{"3g.20gb", 2}, {"1g.5gb", 1}}, "1 x 1g.5gb, 2 x 3g.20gb do not fit"},
+      {kA100Card, {{"1g.10gb", 7}}, "at most 4 of 1g.10gb"},
+      {kA100Card, {{"1g.5gb", 1'000'000'000}}, "at most 7 of 1g.5gb"},
+      {kA100Card, {{"1g.20gb", 1}}, "no profile 1g.20gb; it has 1g.5gb, "},
+      {kA100Card, {{"3c.2g.10gb", 1}}, "2g.10gb cannot be split"},
+      {kA30Card, {{"1g.6gb+me", 1}, {"2g.12gb+me", 1}}, "one +me instance only"},
   };
   for (const auto& [model, counts, message] : cases)
     EXPECT_THAT(ErrorOf(Solve(KnownProfiles(model), counts)), HasSubstr(message));
 }
 
 TEST(Solve, PacksComputeInstancesIntoFewGpuInstances) {
-  const gpu::MigLayout layout = Must(Solve(KnownProfiles(kA100), {{"1c.3g.20gb", 2}, {"2c.3g.20gb", 2}}));
+  const gpu::MigLayout layout = Must(Solve(KnownProfiles(kA100Card), {{"1c.3g.20gb", 2}, {"2c.3g.20gb", 2}}));
   EXPECT_THAT(layout.instances,
               ElementsAre(gpu::MigInstance{"3g.20gb", 0, {2, 1}}, gpu::MigInstance{"3g.20gb", 4, {2, 1}}));
 }
@@ -104,7 +104,7 @@ std::string Planned(const std::vector<gpu::Device>& devices, const std::string& 
 }
 
 TEST(LayoutsByLabel, GeneratesThemForEachModel) {
-  const std::vector<gpu::Device> devices = {Gpu(0, kA100), Gpu(1, kA30), Gpu(2, 0), Gpu(3, kH100)};
+  const std::vector<gpu::Device> devices = {Gpu(0, kA100Card), Gpu(1, kA30Card), Gpu(2, 0), Gpu(3, kH100Card)};
   EXPECT_EQ(Planned(devices, "all-balanced"),
             "0: 2x1g.5gb 1x2g.10gb 1x3g.20gb 1: 2x1g.6gb 1x2g.12gb 3: 2x1g.10gb 1x2g.20gb 1x3g.40gb");
   EXPECT_EQ(Planned(devices, "all-1g.10gb"), "0: 4x1g.10gb 3: 7x1g.10gb");
@@ -113,7 +113,7 @@ TEST(LayoutsByLabel, GeneratesThemForEachModel) {
 }
 
 TEST(LayoutsByLabel, FollowsTheEntries) {
-  const std::vector<gpu::Device> devices = {Gpu(0, kA100), Gpu(1, kA100), Gpu(2, 0), Gpu(3, 0x9999)};
+  const std::vector<gpu::Device> devices = {Gpu(0, kA100Card), Gpu(1, kA100Card), Gpu(2, 0), Gpu(3, 0x9999)};
   const std::string on = "mig-enabled: true, mig-devices: {7g.40gb: 1}";
   EXPECT_EQ(Planned(devices, "a",
                     "[{devices: all, device-filter: '0x20b010de:0x145F10DE', " + on +
@@ -127,7 +127,7 @@ TEST(LayoutsByLabel, FollowsTheEntries) {
 }
 
 TEST(LayoutsByLabel, LeavesTheRightDevicesWhereTheyLie) {
-  gpu::Device device = Gpu(0, kA100);
+  gpu::Device device = Gpu(0, kA100Card);
   device.mig_enabled = true;
   device.mig_instances = {{"1g.5gb+me", 5, {1}}};
   EXPECT_EQ(Must(LayoutsByLabel({device}, {.config = "all-1g.5gb.me"})).at("0"), device.Layout());

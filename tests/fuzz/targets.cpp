@@ -3,8 +3,10 @@
 
 #include <cstdlib>
 
+#include "base/clock.h"
 #include "base/encoding.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "base/version.h"
 #include "check/check.h"
 #include "cri/live.h"
@@ -83,7 +85,7 @@ void Values(const std::string& text) {
   const host::MountTable mounts(text);
   std::ignore = mounts.Translate("/etc/containerd/config.toml", mounts);
   Require(IsAtLeast(text, text));
-  ParseTime(text);
+  std::ignore = ParseTime(text);
   const std::string printable = Printable(text);
   Require(Printable(printable) == printable && ParseJson(Serialize(Json(Shorten(printable, 20)))).has_value());
 }
