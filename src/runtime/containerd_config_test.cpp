@@ -23,6 +23,15 @@ bool KeepsEveryByte(std::string_view before, std::string_view after) {
   return before.empty();
 }
 
+TEST(Toml, DoesNotEditWhatItCannotRead) {
+  const std::string mark(kByteOrderMark);
+  EXPECT_EQ(Must(SetToml(mark + "a = 1\n", {"a"}, 2)), mark + "a = 2\n");
+  EXPECT_FALSE(SetToml(mark + mark + "a = 1\n", {"a"}, 2));
+  const Result<Json> deep = ParseToml("\n" + Join(Strings(200'000, "a"), ".") + " = 1\n");
+  ASSERT_FALSE(deep);
+  EXPECT_EQ(deep.error().message, "line 2: it has more than 1000 dots");
+}
+
 TEST(ContainerdEdit, ChangesOnlyWhatItMustAndClonesTheDefaultHandler) {
   EXPECT_EQ(Edited(R"(version = 2 # ours
 [plugins."io.containerd.grpc.v1.cri"]

@@ -10,7 +10,20 @@ namespace {
 
 using Keys = std::span<const std::string>;
 
+// toml++ recurses once for each part of a dotted key, with no limit of its own.
+constexpr int kMostDotsInALine = 1000;
+
 Result<toml::table> Parse(std::string_view text) {
+  int line = 1;
+  int dots = 0;
+  for (const char letter : text) {
+    if (letter == '\n') {
+      ++line;
+      dots = 0;
+    } else if (letter == '.' && ++dots > kMostDotsInALine) {
+      return Fail(ErrorKind::kInvalid, "line {}: it has more than {} dots", line, kMostDotsInALine);
+    }
+  }
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
@@ -159,10 +172,10 @@ Result<Json> ParseToml(const ConfigFile& file) {
 }
 
 Result<std::string> SetToml(std::string_view text, const Strings& path, const Json& value) {
+  const toml::table root = TRY(Parse(text));
   if (text.starts_with(kByteOrderMark)) {
     return std::string(kByteOrderMark) + TRY(SetToml(text.substr(kByteOrderMark.size()), path, value));
   }
-  const toml::table root = TRY(Parse(text));
   Json wanted = Convert(root);
   Json* place = &wanted;
   for (const std::string& key : path) place = &MakeMember(*place, key);
