@@ -148,7 +148,8 @@ setup_build() {
   apt_install g++ cmake ninja-build ccache pkg-config curl ca-certificates xz-utils libboost-json1.81-dev \
     libcurl4-openssl-dev libssl-dev libfmt-dev libyaml-cpp-dev libtomlplusplus-dev libcli11-dev libmicrohttpd-dev \
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc libgtest-dev libgmock-dev \
-    libnghttp2-dev libprotozero-dev librapidcheck-dev libre2-dev libarchive-dev libzstd-dev
+    libnghttp2-dev libprotozero-dev librapidcheck-dev libre2-dev \
+    libarchive-dev zlib1g-dev liblzma-dev libzstd-dev libbz2-dev nettle-dev
   cached cuda-headers fetch_cuda_headers
 }
 
