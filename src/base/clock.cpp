@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <ctime>
 #include <mutex>
@@ -34,7 +35,9 @@ std::optional<WallTime> ParseTime(const std::string& text) {
   std::tm parts{};
   const char* end = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
   if (end == nullptr) return std::nullopt;
-  const WallTime time = WallClock::from_time_t(timegm(&parts));
+  // Go writes year 1 for "never" and some tokens end in 9999, but the clock's nanoseconds overflow after 2262.
+  constexpr std::time_t kYear2200 = 7'258'118'400;
+  const WallTime time = WallClock::from_time_t(std::clamp<std::time_t>(timegm(&parts), 0, kYear2200));
   std::string_view zone = end;
   zone.remove_prefix(std::min(zone.find_first_not_of(".0123456789"), zone.size()));
   if (zone == "Z") return time;

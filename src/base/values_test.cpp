@@ -31,6 +31,8 @@ TEST(ParseTime, UnderstandsZonesAndFractions) {
     EXPECT_EQ(FormatTime(Must(ParseTime(text))), "2026-03-01T12:00:00Z") << text;
   }
   EXPECT_EQ(ParseTime("yesterday"), std::nullopt);
+  EXPECT_EQ(FormatTime(Must(ParseTime("0001-01-01T00:00:00Z"))), "1970-01-01T00:00:00Z");
+  EXPECT_EQ(FormatTime(Must(ParseTime("9999-12-31T23:59:59Z"))), "2200-01-01T00:00:00Z");
 }
 
 TEST(Backoff, DoublesUpToItsLimit) {
