@@ -170,6 +170,7 @@ setup_checks() {
   cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
   cached prometheus unpack_debian bookworm prometheus
   cached musl unpack_debian bookworm musl
+  cached lab-daemons fetch_lab_daemons # fixture hosts take their shell from it
   # The last without CRI v1. Debian 11 may have left the mirror, and its one test is then skipped.
   set +e
   (set -e && cached containerd-1.4 unpack_debian bullseye containerd)
