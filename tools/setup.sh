@@ -153,8 +153,11 @@ setup_build() {
   cached cuda-headers fetch_cuda_headers
 }
 
+PACKAGES_FOR_LAB=(nftables iproute2 openssl procps jq make socat libseccomp2 libdevmapper1.02.1)
+PACKAGES_FOR_CHECKS=(clang{,-format,-tidy}-19 libclang-rt-19-dev lld-19 shellcheck chromium zip lua5.1 patchelf)
+
 setup_lab() {
-  apt_install nftables iproute2 openssl procps jq make socat libseccomp2 libdevmapper1.02.1
+  apt_install "${PACKAGES_FOR_LAB[@]}"
   cached kubernetes fetch_kubernetes $KUBERNETES_VERSION
   cached helm fetch_helm
   cached lab-daemons fetch_lab_daemons
@@ -165,7 +168,7 @@ setup_lab() {
 }
 
 setup_checks() {
-  apt_install clang{,-format,-tidy}-19 libclang-rt-19-dev lld-19 shellcheck chromium zip lua5.1 patchelf
+  apt_install "${PACKAGES_FOR_CHECKS[@]}"
   cached kubernetes-oldest fetch_kubernetes $OLDEST_KUBERNETES_VERSION
   cached nvidia-535 unpack_debian bookworm libnvidia-ml1 libcuda1 nvidia-smi
   cached prometheus unpack_debian bookworm prometheus
