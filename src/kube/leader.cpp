@@ -17,7 +17,7 @@ class Lease {
     const Result<Json> read = Call("GET", Json(), deadline, stop);
     if (!read && read.error().kind != ErrorKind::kNotFound) return Fail(read.error());
     Json lease = read.value_or(leases_.NewObject(election_.lease));
-    if (IsAnothers(At(lease, "spec"))) return false;
+    if (IsAnothers(read ? At(lease, "spec") : LastSeenAsDeleted())) return false;
 
     const std::string now = FormatMicroTime(WallClock::now());
     Json& spec = Make(lease, "spec");
@@ -30,6 +30,7 @@ class Lease {
     Make(spec, "leaseDurationSeconds") = election_.duration.count();
     Make(spec, "renewTime") = now;
     TRY(Call(read ? "PUT" : "POST", lease, deadline, stop));  // The version in it lets one contender win.
+    seen_ = Json();
     return true;
   }
 
@@ -45,6 +46,13 @@ class Lease {
   }
 
  private:
+  // Deleting a lease does not stop its holder, who may have renewed it just before. So that counts as a renewal.
+  Json LastSeenAsDeleted() const {
+    Json spec = seen_;
+    Make(spec, "renewTime") = "deleted";
+    return spec;
+  }
+
   // Clocks differ between machines, so a lease runs out when we have seen it unchanged for its duration.
   bool IsAnothers(const Json& spec) {
     const std::string holder = Text(At(spec, "holderIdentity"));

@@ -141,5 +141,36 @@ TEST_F(Leader, ThatIsCutOffStopsBeforeAnotherStarts) {
   EXPECT_TRUE(first.lost);
 }
 
+TEST_F(Leader, WhoseLeaseIsDeletedMakesItAgainAndStaysAlone) {
+  const Resource leases = Leases().In(maps_.name_space);
+  Contender earlier(admin_, {maps_.name_space, "lease", "earlier", 60min, 30s, 50ms});
+  ASSERT_TRUE(Eventually([&] { return earlier.leads.load(); }));
+  const Contender first(client_, {maps_.name_space, "lease", "first", 60min, 5min, 50ms});
+  std::this_thread::sleep_for(500ms);
+  earlier.Stop();
+  ASSERT_TRUE(Eventually([&] { return first.leads.load(); }));
+  const Contender second(admin_, {maps_.name_space, "lease", "second", 60min, 30s, 50ms});
+  std::this_thread::sleep_for(1s);
+  relay_.Refuse(true);  // So that the other is the first to see it gone.
+  ASSERT_TRUE(admin_.Delete({leases, "lease"}));
+  std::this_thread::sleep_for(500ms);
+  EXPECT_FALSE(second.leads);
+  relay_.Refuse(false);
+  EXPECT_TRUE(Eventually([&] { return admin_.Get(leases, "lease").has_value(); }));
+  EXPECT_TRUE(first.leads);
+  EXPECT_FALSE(second.leads);
+}
+
+TEST_F(Leader, ThatIsCutOffIsSucceededAlsoWhenItsLeaseIsDeleted) {
+  const Contender first(client_, {maps_.name_space, "lease", "first", 6s, 3s, 100ms});
+  ASSERT_TRUE(Eventually([&] { return first.leads.load(); }));
+  const Contender second(admin_, {maps_.name_space, "lease", "second", 6s, 3s, 100ms});
+  std::this_thread::sleep_for(1s);
+  relay_.Refuse(true);
+  ASSERT_TRUE(admin_.Delete({Leases().In(maps_.name_space), "lease"}));
+  ASSERT_TRUE(Eventually([&] { return second.leads.load(); }));
+  EXPECT_FALSE(first.leads);
+}
+
 }  // namespace
 }  // namespace greenlight::kube
