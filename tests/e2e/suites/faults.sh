@@ -42,12 +42,19 @@ restart_api_server() {
   eventually kubectl get --raw /readyz
 }
 
+# The filler has a bound of its own, so that it can never fill the machine's disk.
 # shellcheck disable=SC2016 # for the node's shell
 fill_disk() {
-  on "$1" sh -ec 'for folder in /var/lib/greenlight /run/cdi; do
-    cp -a $folder /tmp/copy && mount -t tmpfs -o size=4m full $folder && cp -a /tmp/copy/. $folder && rm -r /tmp/copy
-    cat /dev/zero >$folder/.filler 2>/dev/null || true
-  done; rm -f /run/cdi/management*; cat /dev/zero >>/run/cdi/.filler 2>/dev/null || true'
+  on "$1" sh -ec 'fill() { head -c 5M /dev/zero 2>&1 >>$1/.filler | grep "No space left"; }
+  for folder in /var/lib/greenlight /run/cdi; do
+    cp -a $folder/. /tmp/copy || cp -a $folder/. /tmp/copy # a temporary file may go meanwhile
+    mount -t tmpfs -o size=4m full $folder
+    cp -a /tmp/copy/. $folder
+    rm -r /tmp/copy
+    fill $folder
+  done
+  rm -f /run/cdi/management*
+  fill /run/cdi'
   change_settings
   sleep 2
   files_are_whole "$1"
