@@ -30,7 +30,7 @@ class Lease {
     Make(spec, "leaseDurationSeconds") = election_.duration.count();
     Make(spec, "renewTime") = now;
     TRY(Call(read ? "PUT" : "POST", lease, deadline, stop));  // The version in it lets one contender win.
-    seen_ = Json();
+    seen_ = Json();  // Or a deletion would make us wait for the holder before us.
     return true;
   }
 

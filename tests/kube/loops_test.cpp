@@ -143,6 +143,7 @@ TEST_F(Leader, ThatIsCutOffStopsBeforeAnotherStarts) {
 
 TEST_F(Leader, WhoseLeaseIsDeletedMakesItAgainAndStaysAlone) {
   const Resource leases = Leases().In(maps_.name_space);
+  // The leader has once waited for this one, and must not do so again.
   Contender earlier(admin_, {maps_.name_space, "lease", "earlier", 60min, 30s, 50ms});
   ASSERT_TRUE(Eventually([&] { return earlier.leads.load(); }));
   const Contender first(client_, {maps_.name_space, "lease", "first", 60min, 5min, 50ms});
