@@ -7,11 +7,11 @@ namespace greenlight::api {
 namespace {
 
 // Server-side apply turns a map that it has emptied into a null, which the schema refuses.
-Json WithoutEmptyMaps(const Json& value) {
+Json WithoutEmptyMaps(Json value) {
   if (!value.is_object()) return value;
-  JsonObject kept;
-  for (const auto& [key, member] : Members(value)) {
-    if (member != JsonObject()) kept[key] = WithoutEmptyMaps(member);
+  JsonObject kept(value.get_object().size());
+  for (boost::json::key_value_pair& member : value.get_object()) {
+    if (member.value() != JsonObject()) kept.emplace(member.key(), WithoutEmptyMaps(std::move(member.value())));
   }
   return kept;
 }

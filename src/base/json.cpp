@@ -9,7 +9,7 @@ namespace {
 
 Result<Json> Parse(std::string_view text, boost::json::storage_ptr storage) {
   boost::json::parse_options options;
-  options.max_depth = 128;  // The managedFields of a CRD nest deeper than the default 32.
+  options.max_depth = kDeepestJson;
   boost::json::error_code error;
   Json value = boost::json::parse(text, error, std::move(storage), options);
   if (error) return Fail(ErrorKind::kInvalid, "not valid JSON ({})", error.message());

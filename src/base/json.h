@@ -14,6 +14,8 @@ using Json = boost::json::value;
 using JsonObject = boost::json::object;
 using JsonArray = boost::json::array;
 
+inline constexpr int kDeepestJson = 128;  // The managedFields of a CRD nest deeper than Boost's default of 32.
+
 Result<Json> ParseJson(std::string_view text);
 // For a large document that is only looked at. Its memory goes back in one piece, when the last copy of a part has
 // gone.

@@ -156,14 +156,18 @@ Result<> NodeController::Serve(const NodeState& state, const StringMap& labels, 
   spec.grants.mig_change = TRY(mig_duties_.Tend(state));
   spec.proof = TRY(Prove(state, *directions.intent));
 
-  Json object = api::GpuNodes().NewObject(node.name);
-  Make(object, "metadata", "ownerReferences") = node.Reference().AsOwners();
-  Make(object, "spec") = api::WriteSpec(spec);
   const bool differs =
       state.resource == nullptr || state.resource->spec != spec || state.resource->owner_uid != node.uid;
-  if (differs) cluster_.gpu_nodes.Wrote(TRY(cluster_.client.Apply(api::GpuNodes(), object)));
+  if (differs) {
+    Json object = api::GpuNodes().NewObject(node.name);
+    Make(object, "metadata", "ownerReferences") = node.Reference().AsOwners();
+    Make(object, "spec") = api::WriteSpec(spec);
+    cluster_.gpu_nodes.Wrote(TRY(cluster_.client.Apply(api::GpuNodes(), object)));
+  }
 
-  const std::string fingerprint = Fingerprint(Serialize(object));
+  std::string bytes = node.uid;
+  pack::Write(spec, bytes);
+  const std::string fingerprint = Fingerprint(bytes);
   const bool as_before = [&] {
     const std::scoped_lock lock(mutex_);
     return std::exchange(settled_specs_[node.name], fingerprint) == fingerprint;

@@ -19,7 +19,7 @@ constexpr const char* kOtherComponents[] = {
     "mig-manager",  "vfio-manager", "sandbox-validator", "sandbox-device-plugin", "kata-sandbox-device-plugin",
     "kata-manager", "cc-manager",   "vgpu-manager",      "vgpu-device-manager"};
 
-std::string DeployLabel(std::string_view component) { return Format("{}{}", api::kDeployLabelPrefix, component); }
+std::string DeployLabel(std::string_view component) { return std::string(api::kDeployLabelPrefix).append(component); }
 
 bool IsOn(const StringMap& labels, std::string_view component) {
   return Lookup(labels, DeployLabel(component)) == "true";

@@ -17,6 +17,8 @@ namespace {
 
 // They mostly wait for the API server.
 constexpr int kNodeWorkers = 16;
+// A look at the policy passes over all nodes. A rest that grows with them keeps its share of the processor the same.
+constexpr std::chrono::microseconds kRestPerNode(300);
 
 // False if stopped first.
 bool Insist(std::string_view doing, const std::function<Result<>()>& step, const std::stop_token& stop) {
@@ -58,7 +60,7 @@ void Operate(const kube::Config& config, const std::string& name_space, Meters& 
       !cluster.Start(stop) || !Insist("reading which nodes have no GPUs", [&] { return scouts.Load(); }, stop)) {
     return;
   }
-  LogInfo("watching {}", Count(cluster.nodes.Names().size(), "node"));
+  LogInfo("watching {}", Count(cluster.nodes.Size(), "node"));
 
   NodeController nodes(cluster, scouts);
   PolicyController policy(cluster, scouts, meters);
@@ -69,7 +71,12 @@ void Operate(const kube::Config& config, const std::string& name_space, Meters& 
         [&] { cluster.node_queue.Work([&](const std::string& name) { return nodes.Reconcile(name); }, stop); });
   }
   cluster.QueuePolicy();
-  cluster.policy_queue.Work([&](const std::string& /*key*/) { return policy.Reconcile(); }, stop);
+  const auto look_and_rest = [&](const std::string& /*key*/) {
+    Result<> done = policy.Reconcile();
+    Sleep(std::chrono::floor<Duration>(kRestPerNode * cluster.nodes.Size()), stop);
+    return done;
+  };
+  cluster.policy_queue.Work(look_and_rest, stop);
 }
 
 }  // namespace fleet

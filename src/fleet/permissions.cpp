@@ -22,7 +22,7 @@ StringMap GrantRestarts(const Cluster& cluster, const api::Settings& settings, c
       }
     }
   });
-  const int budget = api::ResolveBudget(settings.own.restart_budget, cluster.gpu_nodes.Names().size()).value_or(1);
+  const int budget = api::ResolveBudget(settings.own.restart_budget, cluster.gpu_nodes.Size()).value_or(1);
   return PlanGrants(std::move(requests), budget, petitions.any_survived_restart);
 }
 

@@ -11,18 +11,19 @@ namespace {
 // out.
 Strings ClaimedByNfd(const Json& annotations) {
   Strings claimed;
+  std::string key;
   for (const auto& [annotation, list] : Members(annotations)) {
     if (!annotation.ends_with("nfd.node.kubernetes.io/feature-labels")) continue;
-    for (std::string& key : Split(Text(list), ",")) {
-      if (!key.contains('/')) key.insert(0, gpu::kNfdPrefix);
-      if (gpu::IsDiscoveryLabel(key) || gpu::IsFeatureLabel(key)) claimed.push_back(std::move(key));
+    for (const std::string& name : Split(Text(list), ",")) {
+      key.assign(name.contains('/') ? "" : gpu::kNfdPrefix).append(name);
+      if (gpu::IsDiscoveryLabel(key) || gpu::IsFeatureLabel(key)) claimed.push_back(key);
     }
   }
   return claimed;
 }
 
-std::string Packed(std::string_view key, std::string_view value) {
-  return Format("{}={}\n", key.substr(std::string_view(gpu::kNfdPrefix).size() - 1), value);
+void PackLabel(std::string_view key, std::string_view value, std::string& out) {
+  out.append(key.substr(std::string_view(gpu::kNfdPrefix).size() - 1)).append("=").append(value).append("\n");
 }
 
 // The DaemonSet controller pins a pod to its node this way, and so do we.
@@ -73,7 +74,10 @@ bool NodeView::IsControlPlane() const {
 }
 
 bool NodeView::HasPackedLabel(std::string_view key, std::string_view value) const {
-  return key.starts_with(gpu::kNfdPrefix) && packed_labels.contains(Packed(key, value));
+  if (!key.starts_with(gpu::kNfdPrefix)) return false;
+  std::string line;
+  PackLabel(key, value, line);
+  return packed_labels.contains(line);
 }
 
 NodeView ReadNode(const Json& node) {
@@ -109,7 +113,7 @@ NodeView ReadNode(const Json& node) {
     if (!name.starts_with(gpu::kNfdPrefix) || gpu::IsDiscoveryLabel(name)) {
       view.labels.emplace(name, Text(value));
     } else {
-      view.packed_labels += Packed(name, Text(value));
+      PackLabel(name, Text(value), view.packed_labels);
     }
   }
   return view;

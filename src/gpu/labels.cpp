@@ -129,11 +129,12 @@ void AddPci(StringMap& labels, const std::vector<PciFunction>& pci) {
 }
 
 bool HasKeyBelow(std::string_view key, std::string_view domain, std::initializer_list<std::string_view> stems) {
-  if (!key.starts_with(domain) || !IsValidLabelValue(key.substr(domain.size()))) return false;
+  if (!key.starts_with(domain)) return false;
   key.remove_prefix(domain.size());
-  return std::ranges::any_of(stems, [&](std::string_view stem) {
+  const auto covers = [&](std::string_view stem) {
     return stem.ends_with('.') || stem.ends_with('-') ? key.starts_with(stem) : key == stem;
-  });
+  };
+  return std::ranges::any_of(stems, covers) && IsValidLabelValue(key);
 }
 
 }  // namespace

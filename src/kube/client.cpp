@@ -1,5 +1,7 @@
 #include "kube/client.h"
 
+#include "kube/answer.h"
+
 namespace greenlight::kube {
 namespace {
 
@@ -91,7 +93,7 @@ Result<Json> Client::Send(Request request) {
   if (!response) return Fail(response.error());
   if (response->status >= 300) return Fail(StatusError(response->status, ParseJson(response->body).value_or(Json())));
   if (request.on_data) return Json();
-  return ParseJsonInBulk(response->body);
+  return ParseAnswer(response->body);
 }
 
 Result<Json> Client::Get(const Resource& resource, std::string_view name) {

@@ -60,6 +60,11 @@ class Informer : private WatchSink {
     return values;
   }
 
+  size_t Size() const {
+    const std::scoped_lock lock(mutex_);
+    return entries_.size();
+  }
+
   Strings Names() const {
     const std::scoped_lock lock(mutex_);
     Strings names;
@@ -169,9 +174,7 @@ class Informer : private WatchSink {
 
 // A Read that keeps the whole object, for small collections.
 inline Json KeepWhole(const Json& object) {
-  Json copy(object, boost::json::storage_ptr());  // Its own memory, or it would pin the whole page that it came in.
-  Make(copy, "metadata").as_object().erase("managedFields");
-  return copy;
+  return Json(object, boost::json::storage_ptr());  // Its own memory, or it would pin the whole page that it came in.
 }
 
 }  // namespace greenlight::kube

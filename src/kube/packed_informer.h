@@ -18,6 +18,7 @@ class PackedInformer : private Informer<std::string> {
             [on_change](const std::string& name, const std::string& /*packed*/) { on_change(name); }) {}
 
   using Informer::Names;
+  using Informer::Size;
   using Informer::Start;
   using Informer::WaitForSync;
   using Informer::Wrote;

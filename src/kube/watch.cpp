@@ -1,13 +1,14 @@
 #include "kube/watch.h"
 
 #include "base/log.h"
+#include "kube/answer.h"
 
 namespace greenlight::kube {
 namespace {
 
 // Passes one event on, and moves `version` past it.
 Result<> Deliver(std::string_view line, WatchSink& sink, std::string& version) {
-  const Json event = TRY(ParseJsonInBulk(line));
+  const Json event = TRY(ParseAnswer(line));
   const Json& type = At(event, "type");
   const Json& object = At(event, "object");
   if (type == "ERROR") return Fail(StatusError(static_cast<int>(Number(At(object, "code"))), object));
