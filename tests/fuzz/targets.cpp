@@ -16,6 +16,7 @@
 #include "host/mounts.h"
 #include "inject/ld_cache.h"
 #include "inject/request.h"
+#include "kube/answer.h"
 #include "metrics/fields.h"
 #include "runtime/containerd_config.h"
 #include "runtime/json_edit.h"
@@ -90,6 +91,28 @@ void Values(const std::string& text) {
   Require(Printable(printable) == printable && ParseJson(Serialize(Json(Shorten(printable, 20)))).has_value());
 }
 
+// Both sides lose these members wherever they stand, so the fuzzer need not agree on where they are dropped.
+void EraseUnread(Json& value) {
+  if (JsonObject* object = value.if_object()) {
+    object->erase("managedFields");
+    object->erase("images");
+    for (boost::json::key_value_pair& member : *object) EraseUnread(member.value());
+  } else if (JsonArray* array = value.if_array()) {
+    for (Json& element : *array) EraseUnread(element);
+  }
+}
+
+// What the API server sends must read as it does with Boost's own builder.
+void Answer(const std::string& text) {
+  Result<Json> ours = kube::ParseAnswer(text);
+  Result<Json> plain = ParseJson(text);
+  Require(ours.has_value() == plain.has_value());
+  if (!ours) return;
+  EraseUnread(*ours);
+  EraseUnread(*plain);
+  Require(*ours == *plain);
+}
+
 }  // namespace
 }  // namespace greenlight
 
@@ -100,6 +123,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
       {"runtime-config", RuntimeConfig},
       {"user-file", UserFile},
       {"report", Report},
+      {"answer", Answer},
       {"values", Values}}.at(GetEnv("GREENLIGHT_FUZZ"));
   kTarget({data, data + size});
   return 0;
