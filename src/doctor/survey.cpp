@@ -70,7 +70,6 @@ void ListNodes(Surveyor& surveyor, Result<>& listed) {
       kube::Nodes(), [&](const Json& node) { return IsGpuNode(node) || ++plain <= kMostPlainNodes; }, nodes);
   if (std::ranges::any_of(nodes, IsGpuNode))
     nodes.erase(std::remove_if(nodes.begin(), nodes.end(), std::not_fn(IsGpuNode)), nodes.end());
-  for (Json& node : nodes) Make(node, "status", "images") = JsonArray();
 }
 
 }  // namespace
