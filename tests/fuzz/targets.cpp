@@ -118,13 +118,12 @@ void Answer(const std::string& text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
   using namespace greenlight;
-  static const auto kTarget = std::map<std::string, void (*)(const std::string&)>{
-      {"image-files", ImageFiles},
-      {"runtime-config", RuntimeConfig},
-      {"user-file", UserFile},
-      {"report", Report},
-      {"answer", Answer},
-      {"values", Values}}.at(GetEnv("GREENLIGHT_FUZZ"));
+  static const auto kTarget =
+      std::map<std::string, void (*)(const std::string&)>{
+          {"image-files", ImageFiles}, {"runtime-config", RuntimeConfig},
+          {"user-file", UserFile},     {"report", Report},
+          {"answer", Answer},          {"values", Values}}
+          .at(GetEnv("GREENLIGHT_FUZZ"));
   kTarget({data, data + size});
   return 0;
 }

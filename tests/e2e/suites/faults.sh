@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../nodes.sh"
 
 NODES=(node1 node2)
 RELEASE=$LAB_STATE/release
-FAULTS=(kill_operator kill_agent kill_helper kill_kubelet kill_containerd reboot cut_off restart_api_server fill_disk delete_objects delete_files change_settings)
+FAULTS=(kill_operator kill_agent kill_helper kill_kubelet kill_containerd cut_power cut_off restart_api_server fill_disk delete_objects delete_files change_settings)
 
 kill_program() { on "$1" pkill -KILL -f "^([^ ]*/)?$2( |\$)" || true; }
 # A pod that was killed before is deleted too, or the kubelet's back-off would grow to minutes.
@@ -22,7 +22,7 @@ kill_helper() { on "$1" pkill -KILL -f 'greenlight-gpu .*watch'; }
 kill_kubelet() { kill_program "$1" kubelet; }
 kill_containerd() { kill_program "$1" containerd; }
 
-reboot() {
+cut_power() {
   reboot_node "$1"
   remove_pods "steady-$1"
   comes_up "$1"
