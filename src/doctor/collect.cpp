@@ -8,6 +8,7 @@
 #include "doctor/describe.h"
 #include "doctor/node_pod.h"
 #include "doctor/picture.h"
+#include "doctor/pod_log.h"
 
 namespace greenlight::doctor {
 namespace {
@@ -50,30 +51,26 @@ std::set<std::string> NodesDown(const Survey& survey) {
 
 bool IsOperator(const Json& pod) { return At(pod, "metadata", "labels", "app") == "gpu-operator"; }
 
-Haul FetchLog(const Collection& collection, const Json& pod, bool previous) {
+Haul FetchLogs(const Collection& collection, const Json& pod, const std::vector<bool>& runs) {
   const std::string name = kube::NameOf(pod);
   const std::string path = kube::Pods().In(Text(At(pod, "metadata", "namespace"))).Path(name);
   Haul haul;
-  std::string log;
-  for (const Json& status : ContainerStatuses(pod)) {
-    const bool ran_before = !At(status, "lastState", "terminated").is_null();
-    if (previous ? !ran_before : !ran_before && !At(status, "state", "waiting").is_null()) continue;
-    const std::string container = Text(At(status, "name"));
-    log += Format("==== {} ====\n", container);
-    const auto append = [&](std::string_view data) { return !log.append(data).empty(); };
-    const Result<Json> fetched =
-        collection.client.Send({.path = Format("{}/log?container={}&previous={}&tailLines=10000&limitBytes=8000000",
-                                               path, kube::UrlEncode(container), previous),
-                                .deadline = 20s,
-                                .on_data = append,
-                                .stop = collection.stop});
-    if (fetched) continue;
-    haul.problems.push_back(Format("the log of {}: {}", name, fetched.error().message));
-    break;
+  for (const bool previous : runs) {
+    PodLog log = ReadPodLog(pod, previous, [&](const std::string& container, std::string& out) -> Result<> {
+      TRY(collection.client.Send({.path = Format("{}/log?container={}&previous={}&tailLines=10000&limitBytes=8000000",
+                                                 path, kube::UrlEncode(container), previous),
+                                  .deadline = 20s,
+                                  .on_data = [&](std::string_view data) { return !out.append(data).empty(); },
+                                  .stop = collection.stop}));
+      return {};
+    });
+    if (!log.text.empty())
+      haul.files[Format("{}{}.log", IsOperator(pod) ? kOperatorFilePrefix : kPodFilePrefix + name,
+                        previous ? ".previous" : "")] = std::move(log.text);
+    if (log.outcome) continue;
+    haul.problems.push_back(Format("the log of {}: {}", name, log.outcome.error().message));
+    if (FailedWith(log.outcome, ErrorKind::kTimeout)) break;
   }
-  if (!log.empty())
-    haul.files[Format("{}{}.log", IsOperator(pod) ? kOperatorFilePrefix : kPodFilePrefix + name,
-                      previous ? ".previous" : "")] = log;
   return haul;
 }
 
@@ -187,11 +184,11 @@ void CollectLogs(const Collection& collection) {
   const std::set<std::string> down = NodesDown(collection.survey);
   std::vector<std::function<Haul()>> tasks;
   for (const Json& pod : collection.survey.pods) {
-    for (const bool previous : {false, true}) {
-      if (down.contains(Text(At(pod, "spec", "nodeName"))) || !collection.sink.WantsLog(kube::NameOf(pod), previous))
-        continue;
-      tasks.emplace_back([&, previous] { return FetchLog(collection, pod, previous); });
-    }
+    if (down.contains(Text(At(pod, "spec", "nodeName")))) continue;
+    // In this order, a restart between the two requests loses neither run.
+    std::vector<bool> runs = {false, true};
+    std::erase_if(runs, [&](bool previous) { return !collection.sink.WantsLog(kube::NameOf(pod), previous); });
+    if (!runs.empty()) tasks.emplace_back([&, runs] { return FetchLogs(collection, pod, runs); });
   }
   if (!down.empty())
     collection.sink.TakeProblem("the logs on nodes that are not Ready: " + JoinSome({down.begin(), down.end()}, 5));
