@@ -1,6 +1,7 @@
 // A libFuzzer target for each parser of our own. GREENLIGHT_FUZZ names the one to run.
 #include <sys/mman.h>
 
+#include <cmath>
 #include <cstdlib>
 
 #include "base/clock.h"
@@ -92,13 +93,15 @@ void Values(const std::string& text) {
 }
 
 // Both sides lose these members wherever they stand, so the fuzzer need not agree on where they are dropped.
-void EraseUnread(Json& value) {
+void MakeComparable(Json& value) {
   if (JsonObject* object = value.if_object()) {
     object->erase("managedFields");
     object->erase("images");
-    for (boost::json::key_value_pair& member : *object) EraseUnread(member.value());
+    for (boost::json::key_value_pair& member : *object) MakeComparable(member.value());
   } else if (JsonArray* array = value.if_array()) {
-    for (Json& element : *array) EraseUnread(element);
+    for (Json& element : *array) MakeComparable(element);
+  } else if (value.is_double() && std::isnan(value.get_double())) {
+    value = "NaN";  // Boost reads 0e999 so, and it would not equal itself.
   }
 }
 
@@ -108,8 +111,8 @@ void Answer(const std::string& text) {
   Result<Json> plain = ParseJson(text);
   Require(ours.has_value() == plain.has_value());
   if (!ours) return;
-  EraseUnread(*ours);
-  EraseUnread(*plain);
+  MakeComparable(*ours);
+  MakeComparable(*plain);
   Require(*ours == *plain);
 }
 
