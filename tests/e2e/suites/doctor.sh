@@ -73,13 +73,10 @@ under_nvidias_operator_it_reads_the_logs() {
   kubectl create -f "$REPO/tests/e2e/their-operator.yaml"
   eventually is "TaintNotTolerated $HGX; DriverKernelIncompatible $BARE,$BARE_TOO" reasons
   has 'driver.version=535.309.01.*helm upgrade -n elsewhere.*with NVIDIA.s operator' doctor
-  # The driver pods are in a crash loop, so the cluster may change between the two looks.
-  eventually a_new_bundle_agrees
-}
-
-a_new_bundle_agrees() {
-  rm -f "$LAB_STATE/theirs.tar.gz"
-  control greenlight gather --to "$LAB_STATE/theirs.tar.gz" && is "$(answer)" answer --from "$LAB_STATE/theirs.tar.gz"
+  # The two looks must see the same cluster. After its second restart, a failing container rests for 20 s.
+  eventually is 2 field pods '[.items[].status.containerStatuses[]? | select(.restartCount >= 2 and .state.running == null)] | length' -n elsewhere
+  control greenlight gather --to "$LAB_STATE/theirs.tar.gz"
+  is "$(answer)" answer --from "$LAB_STATE/theirs.tar.gz"
 }
 
 a_node_that_is_down_holds_nothing_up() {
